@@ -1,11 +1,11 @@
 """From a dataset and a method to a result."""
 
-from pathlib import Path
-
 from mdr_plugin import rounds
+from mdr_plugin.checkpoint import Checkpoint
 from mdr_plugin.dataset import Dataset
 from mdr_plugin.describe import untested_result
 from mdr_plugin.inference.adjustment import response
+from mdr_plugin.inference.missingness import evenly_called
 from mdr_plugin.job import Job
 from mdr_plugin.result import Result
 from mdr_plugin.runner import Runner
@@ -18,11 +18,11 @@ def analyse(
     dataset: Dataset,
     method: Method,
     watcher: Watcher | None = None,
-    checkpoint: Path | None = None,
+    checkpoint: Checkpoint | None = None,
     condition: Result | None = None,
 ) -> Result:
     """Search, validate and test; or, given `condition`, add one round of signals to that result."""
-    runner = Runner(watcher, checkpoint)
+    runner, dataset = Runner(watcher, checkpoint), evenly_called(dataset)
     if condition:
         return _one_more_round(rounds.continued(condition, dataset, method), dataset, method, runner)
     job = Job(dataset, method, response(dataset))

@@ -3,23 +3,25 @@
 import json
 import logging
 from collections.abc import Iterable, Mapping, Sequence
-from contextlib import nullcontext
+from contextlib import ExitStack, nullcontext
 from dataclasses import replace
 from os import PathLike, fspath
 from pathlib import Path
 from typing import Any
 
 from mdr_plugin import outputs, readers
-from mdr_plugin.dataset import Account, Dataset, Factor, Tally
-from mdr_plugin.destination import as_prefix, prepare_outputs
+from mdr_plugin.dataset import Account, Dataset, Tally
+from mdr_plugin.destination import as_prefix, named, prepare_outputs
 from mdr_plugin.errors import UsageError
+from mdr_plugin.files import claimed
 from mdr_plugin.interrupts import insistent_interrupts
 from mdr_plugin.plugins.host import Host
 from mdr_plugin.plugins.offers import READER
-from mdr_plugin.plugins.options import build, flag_of, names_of
-from mdr_plugin.progress import Progress
+from mdr_plugin.plugins.options import build, names_of
+from mdr_plugin.progress import Progress, ReadingProgress
 from mdr_plugin.readers.options import ReadOptions
 from mdr_plugin.readers.pack_file import is_pack
+from mdr_plugin.readers.roles import Fitted
 from mdr_plugin.result import Result
 
 StrPath = str | PathLike[str]
@@ -28,9 +30,10 @@ Paths = StrPath | Iterable[StrPath]
 _logger = logging.getLogger(__name__)
 
 
-def read(genotypes: Paths, *, plugins: Paths = (), **options: Any) -> Dataset:
+def read(genotypes: Paths, *, plugins: Paths = (), progress: bool = False, **options: Any) -> Dataset:
     """Read a cohort from a file or several, with reading options such as `pheno`, `pheno_name` and `maf`."""
-    return read_with(Host(as_paths(plugins)), as_paths(genotypes), options)
+    with ReadingProgress() if progress else nullcontext():
+        return read_with(Host(as_paths(plugins)), as_paths(genotypes), options)
 
 
 def wrap(
@@ -69,6 +72,7 @@ def run(
     With a `checkpoint` file, the same call goes on where an interrupted one stopped.
     """
     from mdr_plugin.analysis import analyse
+    from mdr_plugin.checkpoint import Checkpoint
 
     saved = None if checkpoint is None else Path(checkpoint)
     if saved and saved.suffix != ".checkpoint":
@@ -81,12 +85,14 @@ def run(
         method, dataset = host.method(**options), data
     else:
         reading, analysing = host.split(options)
-        method, dataset = host.method(**analysing), read_with(host, as_paths(data), reading)
-    with insistent_interrupts(), Progress() if progress else nullcontext() as watcher:
-        result = analyse(dataset, method, watcher, saved, earlier)
-    if saved:
-        saved.unlink(missing_ok=True)
-    return result
+        with ReadingProgress() if progress else nullcontext():
+            method, dataset = host.method(**analysing), read_with(host, as_paths(data), reading)
+    with ExitStack() as stack:
+        stack.enter_context(insistent_interrupts())
+        if saved:
+            stack.enter_context(claimed(saved))
+        kept = stack.enter_context(Checkpoint(saved)) if saved else None
+        return analyse(dataset, method, stack.enter_context(Progress()) if progress else None, kept, earlier)
 
 
 def load(path: StrPath) -> Result:
@@ -98,7 +104,8 @@ def write_outputs(result: Result, prefix: StrPath) -> None:
     """Write the files that `mdr run --out PREFIX` writes, but for the log."""
     start = as_prefix(fspath(prefix))
     prepare_outputs(start, outputs.SUFFIXES, [Path(file.path) for file in result.account.files])
-    outputs.write_outputs(result, start)
+    with claimed(named(start, ".json")):
+        outputs.write_outputs(result, start)
 
 
 def read_with(
@@ -106,17 +113,15 @@ def read_with(
     paths: Sequence[Path],
     options: Mapping[str, Any],
     need_phenotype: bool = True,
-    only: Sequence[Factor] | None = None,
+    fitted: Fitted | None = None,
 ) -> Dataset:
     """Read with a host's readers, and record whose reader it was."""
     reading, others = host.split(options)
     for name in sorted(others):
         host.refuse(name)
-    dataset = readers.read_dataset(paths, build(ReadOptions, reading), host.readers(**reading), need_phenotype, only)
+    dataset = readers.read_dataset(paths, build(ReadOptions, reading), host.readers(**reading), need_phenotype, fitted)
     own = {name: value for name, value in reading.items() if name not in names_of(ReadOptions)}
-    if is_pack(paths[0]):
-        _refuse_unpacked(paths[0], dataset.account, own)
-    else:
+    if not is_pack(paths[0]):
         dataset = replace(dataset, account=_credit_readers(host, dataset.account, own))
     _log_account(dataset.account)
     return dataset
@@ -128,12 +133,6 @@ def _credit_readers(host: Host, account: Account, own: Mapping[str, object]) -> 
         host.refuse(name)
     provider = ", ".join(dict.fromkeys(str(offer.source) for offer in offers))
     return replace(account, provider=provider, options=account.options | _as_json(own))
-
-
-def _refuse_unpacked(path: Path, account: Account, own: Mapping[str, object]) -> None:
-    for name, value in _as_json(own).items():
-        if str(account.options.get(name)) != str(value):
-            raise UsageError(f"{path} was not packed with this {flag_of(name)}. Drop it, or run mdr pack again.")
 
 
 def _as_json(options: Mapping[str, object]) -> dict[str, object]:

@@ -73,6 +73,7 @@ class MDRClassifier(ClassifierMixin, TransformerMixin, BaseEstimator):
         """Score each sample by its cell, from -1 (only controls) to 1 (only cases); high risk is above 0."""
         check_is_fitted(self)
         values = validate_data(self, X, reset=False, dtype=float, ensure_all_finite="allow-nan")
+        self._refuse_dosages(values)
         margins = self._margins()
         default = _SMALLEST_MARGIN if self.default_label == self.classes_[1] else -_SMALLEST_MARGIN
         return np.array([margins.get(tuple(cell), default) for cell in values[:, self.features_].tolist()])
@@ -95,6 +96,16 @@ class MDRClassifier(ClassifierMixin, TransformerMixin, BaseEstimator):
         tags.classifier_tags.multi_class = False
         tags.transformer_tags.preserves_dtype = []
         return tags
+
+    def _refuse_dosages(self, values: Floats) -> None:
+        """An unseen whole number is a rare level. A fraction would match no cell, for nearly every sample."""
+        for name, column in zip(self.model_.factors, values[:, self.features_].T, strict=True):
+            levels = [float(level) for level in self.result_.factor(name).levels if not level.startswith("unseen")]
+            if len(strays := column[(column % 1 > 0) & ~np.isin(column, levels)]):
+                raise InputError(
+                    f"The feature {name} has the value {strays[0]:g}, but was fitted with "
+                    f"{', '.join(f'{level:g}' for level in levels)}. Round dosages to hard calls first."
+                )
 
     def _encode(self, labels: NDArray[Any]) -> Floats:
         check_classification_targets(labels)

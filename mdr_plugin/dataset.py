@@ -11,6 +11,8 @@ from numpy.typing import NDArray
 MISSING = 255
 """The code of a missing call, wherever calls are unpacked."""
 MAX_LEVELS = 16
+FEWEST_SHOWN = 5
+"""A trait's mean over fewer people would show too much of each one's value."""
 
 _SHIFTS = np.array([0, 2, 4, 6], np.uint8)
 _CALLS_OF_BYTE = np.array([0, 1, 2, MISSING], np.uint8)[(np.arange(256)[:, None] >> _SHIFTS) & 3]
@@ -82,6 +84,22 @@ class Account:
 
 
 @dataclass(frozen=True, eq=False)
+class Origin:
+    """Which of the genotype file's samples a dataset holds."""
+
+    cohort: str
+    """A digest of all the file's IDs, in whatever order it has them."""
+    places: NDArray[np.intp]
+    """Each sample's place among those IDs, once sorted."""
+
+    @classmethod
+    def of(cls, ids: Sequence[str], kept: NDArray[np.intp]) -> "Origin":
+        order = sorted(range(len(ids)), key=ids.__getitem__)
+        digest = hashlib.sha256("\n".join(ids[at] for at in order).encode(errors="replace"))
+        return cls(digest.hexdigest(), np.argsort(order)[kept])
+
+
+@dataclass(frozen=True, eq=False)
 class Dataset:
     """The samples that are analysed; each has a phenotype, covariates and stratum, if there are any."""
 
@@ -98,6 +116,7 @@ class Dataset:
     family_ids: Sequence[str] | None = None
     columns: Mapping[str, Sequence[str | None]] = field(default_factory=dict)
     """The other columns of the phenotype's file, as text, for schemes that group by one."""
+    origin: Origin | None = None
 
     def calls(self, factor: int) -> NDArray[np.uint8]:
         """Return one factor's level for every sample, or `MISSING`."""

@@ -8,14 +8,15 @@ from importlib.metadata import version
 import numba
 import numpy as np
 
-from mdr_plugin.dataset import MISSING, Dataset
+from mdr_plugin import roster
+from mdr_plugin.dataset import FEWEST_SHOWN, MISSING, Dataset
 from mdr_plugin.inference import interaction
-from mdr_plugin.inference.adjustment import phenotype_of, response
+from mdr_plugin.inference.adjustment import Response, phenotype_of, response
 from mdr_plugin.job import Job, Outcome
 from mdr_plugin.judge import Scorer
 from mdr_plugin.measures import BalancedAccuracy
 from mdr_plugin.plugins.scheme import Choice, Integers
-from mdr_plugin.result import Cell, Data, FittedModel, OrderModel, Result, Table, TopModel
+from mdr_plugin.result import Cell, Data, FittedModel, OrderModel, Result, Roster, Table, TopModel
 from mdr_plugin.two_way import Tables
 
 Model = tuple[int, ...]
@@ -35,6 +36,7 @@ def untested_result(job: Job, observed: Outcome) -> Result:
             for model, score in zip(heads, scores, strict=True)
         ]
     cases, account = int((phenotype.values > 0).sum()), dataset.account
+    origin = roster.origin_of(dataset)
     result = Result(
         data=Data(
             cases=None if phenotype.quantitative else cases,
@@ -50,13 +52,15 @@ def untested_result(job: Job, observed: Outcome) -> Result:
         ),
         best=orders[conclusion.best_order[0] - job.orders[0]] if conclusion else None,
         orders=orders,
-        top=[_top_model(dataset, job.scorer, model) for model in top_models],
+        top=[_top_model(dataset, job.response, job.scorer, model) for model in top_models],
         models=[],
         factors=[],
         null=None,
         folds=None if orders[0].cvc is None else len(job.plan.training_sets),
         higher_is_better=method.measure.higher_is_better,
         options=method.options,
+        digests=method.digests,
+        roster=Roster(origin.cohort, roster.members(origin), []),
         account=replace(account, warnings=[*account.warnings, *job.response.notes]),
         versions={
             "mdr-plugin": version("mdr-plugin"),
@@ -75,9 +79,13 @@ def with_models(result: Result, dataset: Dataset, scorer: Scorer, models: Sequen
     known = indices_of(dataset, [model.factors for model in result.models])
     new = [model for model in dict.fromkeys(models) if model not in known]
     factors = sorted({factor for model in (*known, *new) for factor in model})
+    adjusted = response(dataset)
+    fitted = [_fitted_model(dataset, adjusted, scorer, model) for model in new]
+    stretches = [roster.stretches(dataset.sample_ids, np.array(list(map(dataset.calls, model)))) for model in new]
     return replace(
         result,
-        models=[*result.models, *(_fitted_model(dataset, scorer, model) for model in new)],
+        models=[*result.models, *fitted],
+        roster=result.roster and replace(result.roster, stretches=[*result.roster.stretches, *stretches]),
         factors=[dataset.factors[factor] for factor in factors],
         graph=interaction.graph(dataset, factors),
     )
@@ -125,8 +133,8 @@ class _Fit:
         return float(scorer.score(weighed)), _balanced_accuracy(scorer, weighed), table
 
 
-def _fit(dataset: Dataset, scorer: Scorer, model: Model) -> _Fit:
-    phenotype, weights = phenotype_of(dataset), response(dataset).weights
+def _fit(dataset: Dataset, adjusted: Response, scorer: Scorer, model: Model) -> _Fit:
+    phenotype, weights = phenotype_of(dataset), adjusted.weights
     calls = np.array([dataset.calls(factor) for factor in model])
     shape = [len(dataset.factors[factor].levels) for factor in model]
     cells = (1 + np.ravel_multi_index(tuple(calls), shape, mode="clip")) * (calls != MISSING).all(0)
@@ -141,26 +149,28 @@ def _balanced_accuracy(scorer: Scorer, tables: Tables) -> float:
     return float(Scorer(BalancedAccuracy(), scorer.labelling).score(tables))
 
 
-def _top_model(dataset: Dataset, scorer: Scorer, model: Model) -> TopModel:
-    score, balanced_accuracy, table = _fit(dataset, scorer, model).figures(scorer)
+def _top_model(dataset: Dataset, adjusted: Response, scorer: Scorer, model: Model) -> TopModel:
+    score, balanced_accuracy, table = _fit(dataset, adjusted, scorer, model).figures(scorer)
     return TopModel(len(model), _names(dataset, model), score, None, balanced_accuracy, table)
 
 
-def _fitted_model(dataset: Dataset, scorer: Scorer, model: Model) -> FittedModel:
-    fit, phenotype = _fit(dataset, scorer, model), phenotype_of(dataset)
+def _fitted_model(dataset: Dataset, adjusted: Response, scorer: Scorer, model: Model) -> FittedModel:
+    fit, phenotype = _fit(dataset, adjusted, scorer, model), phenotype_of(dataset)
     levels = [dataset.factors[factor].levels for factor in model]
     sizes, sums = fit.samples.sum(0), np.bincount(fit.cell_of_sample, phenotype.values)
     cells = []
     for cell in 1 + np.flatnonzero(sizes[1:]):
         calls = np.unravel_index(cell - 1, [len(names) for names in levels])
+        shown = not phenotype.quantitative or sizes[cell] >= FEWEST_SHOWN
         cells.append(
             Cell(
                 levels=[names[call] for names, call in zip(levels, calls, strict=True)],
                 cases=int(fit.samples[0, cell]),
                 controls=int(fit.samples[1, cell]),
                 risk=("high", "low", None)[fit.labels[cell]],
-                weights=fit.weights[:, cell].tolist() if response(dataset).weighted else None,
-                mean=float(sums[cell] / sizes[cell]) if phenotype.quantitative else None,
+                weights=fit.weights[:, cell].tolist() if adjusted.weighted and shown else None,
+                mean=float(sums[cell] / sizes[cell]) if phenotype.quantitative and shown else None,
             )
         )
-    return FittedModel(_names(dataset, model), *fit.figures(scorer), cells, interaction.assess(dataset, model))
+    weighed = Table(*fit.table(fit.weights).tolist()) if adjusted.weighted else None
+    return FittedModel(_names(dataset, model), *fit.figures(scorer), cells, interaction.assess(dataset, model), weighed)

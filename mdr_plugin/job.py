@@ -97,7 +97,7 @@ class Job:
     @cached_property
     def identity(self) -> str:
         """Digest all that the standings depend on, apart from which part this is."""
-        options = {name: value for name, value in self.method.options.items() if name not in ("signals", "fold_file")}
+        options = self.method.options | self.method.digests | {"signals": None}
         layout = [(stage, self.units(stage).size) for stage in self.stages], self.parts, self.plan.training_sets
         digest = hashlib.sha256(repr((self.dataset.checksum(), options, self.method.providers, layout)).encode())
         for array in (self.task.groups, self.shuffler.responses(0, 2)):

@@ -10,11 +10,13 @@ import numpy as np
 
 from mdr_plugin import rounds
 from mdr_plugin.analysis import main_result
-from mdr_plugin.checkpoint import UNREADABLE, Arrays, absorb, load_arrays, save_arrays, standings_of
+from mdr_plugin.checkpoint import Arrays, Checkpoint, Damaged, absorb, load_arrays, save_arrays, standings_of
 from mdr_plugin.dataset import Dataset
 from mdr_plugin.errors import InputError, UsageError
 from mdr_plugin.inference.adjustment import response
+from mdr_plugin.inference.missingness import evenly_called
 from mdr_plugin.job import Job
+from mdr_plugin.plugins.options import flag_of
 from mdr_plugin.result import Result
 from mdr_plugin.runner import Runner
 from mdr_plugin.settings import Method
@@ -34,6 +36,8 @@ class Run:
     condition: Result | None
     identity: str | None
     """That of the job; None if a round of signals had nothing to search."""
+    digests: dict[str, str] | None = None
+    """Of the files that options name; None in a part of the first release."""
 
 
 @dataclass(frozen=True)
@@ -65,20 +69,31 @@ def search_part(
     path: Path,
     data_paths: Sequence[Path | str] = (),
     watcher: Watcher | None = None,
-    checkpoint: Path | None = None,
+    checkpoint: Checkpoint | None = None,
     condition: Result | None = None,
 ) -> None:
     """Search the `part`-th of `parts` equal shares of the models, permutations included, and save its leaders."""
     if not 1 <= part <= parts <= MAX_PARTS:
         raise UsageError(f"--part is {part}/{parts}; give K/N with K from 1 to N, and N at most {MAX_PARTS:,}.")
+    dataset = evenly_called(dataset)
     condition = condition and rounds.continued(condition, dataset, method)
     job = _job(dataset, method, condition, part, parts)
-    Runner(watcher, checkpoint, part).run(job)
     identity = job.identity if job else None
-    run = Run(version("mdr-plugin"), parts, dataset.checksum(), method.options, condition, identity)
+    run = Run(version("mdr-plugin"), parts, dataset.checksum(), method.options, condition, identity, method.digests)
+    _spare_other_part(path, run, part)
+    Runner(watcher, checkpoint).run(job)
     header = _Header(run, part, str(Path.cwd()), list(map(str, data_paths)), dataset.account.options)
     encoded = np.frombuffer(msgspec.json.encode(header), np.uint8)
     save_arrays(path, {"header": encoded, **(standings_of(job) if job else {})})
+
+
+def _spare_other_part(path: Path, run: Run, part: int) -> None:
+    try:
+        header = _read(path)[0]
+    except (InputError, FileNotFoundError):
+        return
+    if header.part != part and header.run.identity == run.identity and not _difference(header.run, run):
+        raise UsageError(f"{path} is part {header.part} of this run, and would be lost. Give each part its own --out.")
 
 
 def read_parts(paths: Sequence[Path]) -> Parts:
@@ -86,6 +101,8 @@ def read_parts(paths: Sequence[Path]) -> Parts:
     first, found = _read(paths[0])[0], dict[int, Path]()
     for path in paths:
         header = _read(path)[0]
+        if header.run.digests is None:
+            raise InputError(f"{path} was made by an earlier release, which kept no checksums of files. Run it again.")
         if difference := _difference(header.run, first.run):
             raise InputError(f"{path} and {paths[0]} are not parts of one run: {difference}. Run the odd one again.")
         if header.part in found:
@@ -101,17 +118,23 @@ def read_parts(paths: Sequence[Path]) -> Parts:
 
 def merge(dataset: Dataset, method: Method, parts: Parts) -> Result:
     """Return the result that one run gives, as far as the round of signals that the parts searched."""
-    run = parts.run
+    run, dataset = parts.run, evenly_called(dataset)
     if dataset.checksum() != run.checksum:
         raise InputError(
             f"The data are not those that {parts.paths[0]} was made from: their checksums differ. "
             "Give the same files with --data."
         )
+    for name, digest in (run.digests or {}).items():
+        if method.digests.get(name) != digest:
+            raise InputError(
+                f"{flag_of(name)} {method.options[name]} is absent, or is not the file that {parts.paths[0]} was made "
+                f"with. Give that file with {flag_of(name)}."
+            )
     job = _job(dataset, method, run.condition, 1, run.parts)
     if (job and job.identity) != run.identity:
         raise InputError(
             f"{parts.paths[0]} was made with other folds, plugins or random numbers than this merge has. "
-            "Merge with the same fold file, plugins and version of NumPy."
+            "Merge with the same plugins and version of NumPy."
         )
     if job:
         for path in parts.paths:
@@ -135,7 +158,7 @@ def _read(path: Path) -> tuple[_Header, Arrays]:
     try:
         arrays = load_arrays(path)
         return msgspec.json.decode(arrays["header"].tobytes(), type=_Header), arrays
-    except (*UNREADABLE, msgspec.MsgspecError) as error:
+    except (Damaged, KeyError, msgspec.MsgspecError) as error:
         raise _damaged(path) from error
 
 
@@ -144,10 +167,14 @@ def _damaged(path: Path) -> InputError:
 
 
 def _difference(one: Run, other: Run) -> str | None:
+    digests, other_digests = one.digests or {}, other.digests or {}
     for name in one.options | other.options:
         its, others = one.options.get(name), other.options.get(name)
-        if name != "fold_file" and its != others:
-            return f"--{name.replace('_', '-')} is {its} in one and {others} in the other"
+        if name in digests and name in other_digests:
+            if digests[name] != other_digests[name]:
+                return f"their files for {flag_of(name)} differ"
+        elif its != others:
+            return f"{flag_of(name)} is {its} in one and {others} in the other"
     reasons = {
         "version": "different versions of mdr-plugin made them",
         "parts": f"one is of {one.parts} parts and the other of {other.parts}",

@@ -7,15 +7,18 @@ from datetime import timedelta
 from typing import TYPE_CHECKING, Self
 
 from mdr_plugin.limits import JobSize
+from mdr_plugin.readers.pulse import listener
 from mdr_plugin.result import Result
 from mdr_plugin.watcher import Watcher
 
 if TYPE_CHECKING:
     import rich.progress
+    import rich.status
 
 _QUIET_SECONDS = 0.5
 """A job that ends sooner shows no bar."""
 _FIRST_LINE_SECONDS = 10.0
+_FIRST_READING_LINE_SECONDS = 3.0
 _LONGEST_SILENCE_SECONDS = 1800
 _LONGEST_SHOWN_SECONDS = 1e13
 """About the most that a timedelta holds."""
@@ -69,3 +72,31 @@ class Progress(Watcher):
             self._bar.add_task(time_left, total=1)
             self._bar.start()
         self._bar.update(self._bar.task_ids[0], completed=share_done, description=time_left)
+
+
+class ReadingProgress:
+    """Shows how many rows or variants have been read, within its block."""
+
+    def __enter__(self) -> None:
+        self._status: rich.status.Status | None = None
+        self._start, self._next_line = time.monotonic(), _FIRST_READING_LINE_SECONDS
+        self._token = listener.set(self._show)
+
+    def __exit__(self, *_: object) -> None:
+        listener.reset(self._token)
+        if self._status:
+            self._status.stop()
+
+    def _show(self, done: str) -> None:
+        elapsed = time.monotonic() - self._start
+        if elapsed >= _QUIET_SECONDS and (self._status or sys.stderr.isatty()):
+            from rich.console import Console
+            from rich.text import Text
+
+            if self._status is None:
+                self._status = Console(stderr=True).status("")
+                self._status.start()
+            self._status.update(Text(f"Reading {done}"))
+        elif elapsed >= self._next_line:
+            print(f"Reading {done} so far.", file=sys.stderr)
+            self._next_line = elapsed + min(elapsed, _LONGEST_SILENCE_SECONDS)

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
 from mdr_plugin import result_file, result_rows
-from mdr_plugin.dataset import Account, Factor
+from mdr_plugin.dataset import FEWEST_SHOWN, Account, Factor
 from mdr_plugin.errors import UsageError
 
 if TYPE_CHECKING:
@@ -65,7 +65,12 @@ class Cell:
     weights: list[int] | None = None
     """In a weighted analysis, the summed positive and negative weights that gave the label."""
     mean: float | None = None
-    """Of a quantitative trait."""
+    """Of a quantitative trait. A cell of fewer than five has neither this nor weights, which would tell as much."""
+
+    @property
+    def shown_mean(self) -> float | None:
+        """A result of the first release has a mean for every cell."""
+        return self.mean if self.cases + self.controls >= FEWEST_SHOWN else None
 
 
 @dataclass(frozen=True)
@@ -99,6 +104,8 @@ class FittedModel:
     table: Table
     cells: list[Cell]
     interaction: Interaction | None = None
+    weighed: Table | None = None
+    """In a weighted analysis, the summed weights that the score comes from."""
 
 
 @dataclass(frozen=True)
@@ -141,6 +148,26 @@ class Data:
 
 
 @dataclass(frozen=True)
+class Stretches:
+    """Digests of a model's calls in `length` neighbouring samples, by which those are known in another file."""
+
+    length: int
+    digests: list[str]
+
+
+@dataclass(frozen=True)
+class Roster:
+    """Lets a prediction recognise the analysed samples, though it holds no ID or genotype."""
+
+    cohort: str
+    """A digest of all the IDs in the genotype file."""
+    members: str
+    """A bit for each of those IDs, in sorted order: whether it was analysed. In hexadecimal."""
+    stretches: list[Stretches]
+    """For each of the result's models."""
+
+
+@dataclass(frozen=True)
 class Result:
     """A field added in a later release needs a default, so that every saved result still opens."""
 
@@ -164,6 +191,9 @@ class Result:
     """True once a round found nothing significant; None if signals were not sought."""
     folds: int | None = None
     """What `cvc` is out of: the scheme's training sets. None without a `cvc`."""
+    digests: dict[str, str] = field(default_factory=dict)
+    """Of the content of each file that one of `options` names."""
+    roster: Roster | None = None
 
     def model(self, factors: Sequence[str]) -> FittedModel:
         """Return the reported model of these factors, in whatever order they are named."""

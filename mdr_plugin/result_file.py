@@ -1,5 +1,6 @@
 """`PREFIX.json`: a result saved, and loaded with every type and cross-reference checked."""
 
+import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -18,6 +19,7 @@ VERSION = 1
 
 _MAX_BYTES = 2**30
 """Above the longest top list with the most permutations."""
+_HEX = re.compile("(?:[0-9a-f]{2})*+")
 _REMEDY = "Give the PREFIX.json that `mdr run` or `mdr merge` wrote."
 
 
@@ -97,6 +99,12 @@ def _faults(result: "Result") -> Iterator[str]:
     levels = {factor.name: factor.levels for factor in result.factors}
     for model in result.models:
         yield from _model_faults(model, levels)
+    if (roster := result.roster) and not (
+        len(roster.stretches) == len(result.models)
+        and all(stretches.length > 0 for stretches in roster.stretches)
+        and _HEX.fullmatch(roster.members)
+    ):
+        yield "its roster is not one of its models"
     for gain in result.graph:
         if not 1 <= len(set(gain.factors)) == len(gain.factors) <= 2:
             yield f"its graph has the entry {gain.factors}, which is neither a factor nor a pair"

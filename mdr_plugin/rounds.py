@@ -21,12 +21,15 @@ def continued(result: Result, dataset: Dataset, method: Method) -> Result:
         raise InputError("The result given to --condition is of other data. Give the files and selection that made it.")
     if result.null is None:
         raise InputError("The result given to --condition is untested. Run it to its end, with permutations, first.")
-    options = method.options
-    for name, value in options.items():
-        if name not in ("signals", "fold_file") and result.options.get(name) != value:
+    made_with = result.options | result.digests
+    for name, value in (method.options | method.digests).items():
+        if name in method.digests and result.options.get(name) and made_with[name] != value:
+            cause = "another file for" if name in result.digests else "a release that kept no checksum of"
+            raise InputError(f"The result given to --condition was made with {cause} {flag_of(name)}. Run it again.")
+        if name != "signals" and made_with.get(name) != value:
             raise InputError(
                 f"The result given to --condition was made {_as_typed(name, result.options.get(name))}, "
-                f"and this run is {_as_typed(name, value)}. Give the options that made it."
+                f"and this run is {_as_typed(name, method.options[name])}. Give the options that made it."
             )
     rounds = len(result.signals) + (not result.signals_exhausted)
     # Settings refuses rounds that have too few permutations.

@@ -2,7 +2,6 @@
 
 import logging
 from collections.abc import Sequence
-from pathlib import Path
 
 from mdr_plugin.checkpoint import Checkpoint
 from mdr_plugin.job import Job, Stage
@@ -13,9 +12,9 @@ _log = logging.getLogger("mdr_plugin")
 
 
 class Runner:
-    def __init__(self, watcher: Watcher | None, checkpoint: Path | None, part: int = 1) -> None:
+    def __init__(self, watcher: Watcher | None, checkpoint: Checkpoint | None) -> None:
         self.watcher = watcher or Watcher()
-        self._checkpoint = Checkpoint(checkpoint, part) if checkpoint else None
+        self._checkpoint = checkpoint
 
     def start(self, job: Job) -> None:
         size = job.size
@@ -27,12 +26,7 @@ class Runner:
         self.watcher.started(size)
 
     def search(self, job: Job, stages: Sequence[Stage]) -> None:
-        try:
-            job.search(stages, self._advanced)
-        except KeyboardInterrupt:
-            if self._checkpoint:
-                self._checkpoint.save()
-            raise
+        job.search(stages, self._advanced)
 
     def run(self, job: Job | None) -> None:
         if job:

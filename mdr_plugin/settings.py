@@ -3,11 +3,12 @@
 import re
 from dataclasses import dataclass, field, fields, is_dataclass
 from fractions import Fraction
+from functools import cached_property
 from typing import Literal
 
 from mdr_plugin.errors import UsageError
 from mdr_plugin.plugins.measure import Measure
-from mdr_plugin.plugins.options import option
+from mdr_plugin.plugins.options import digests_of, option
 from mdr_plugin.plugins.scheme import Scheme
 from mdr_plugin.two_way import Labelling
 
@@ -88,6 +89,11 @@ class Method:
             if is_dataclass(holder):
                 options |= {entry.name: getattr(holder, entry.name) for entry in fields(holder) if entry.init}
         return {name: _as_json(value) for name, value in options.items() if name not in ("threads", "allow_long")}
+
+    @cached_property
+    def digests(self) -> dict[str, str]:
+        """Of the content of each file that an option names."""
+        return digests_of(self.measure, self.scheme)
 
 
 def _as_json(value: object) -> object:

@@ -1,11 +1,14 @@
 """The `mdr` command. It loads a subcommand only when it is called, and alone turns faults into exit statuses."""
 
+import errno
+import io
 import logging
 import os
 import sys
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, redirect_stderr, redirect_stdout
 from importlib import import_module
+from typing import Any, TextIO, cast
 
 import click
 
@@ -58,6 +61,11 @@ def main(args: Sequence[str | os.PathLike[str]] | None = None) -> int:
     if "numpy" not in sys.modules:
         # The search has its own threads. Libraries' pools would only take cores that --threads did not grant.
         os.environ.update(dict.fromkeys(_THREAD_POOLS, "1"))
+    with redirect_stdout(cast(TextIO, _Stream(sys.stdout))), redirect_stderr(cast(TextIO, _Stream(sys.stderr))):
+        return _exit_status(words)
+
+
+def _exit_status(words: list[str]) -> int:
     try:
         with insistent_interrupts(), _messages_on_stderr(), _mdr.make_context("mdr", list(words), obj=words) as context:
             _mdr.invoke(context)
@@ -88,6 +96,36 @@ def explain(error: BaseException) -> str:
         case MemoryError():
             return "Error: out of memory. Give the job more, or select fewer variants."
     return f"Error: unexpected {type(error).__name__}: {error}\nRun again with --debug to see where."
+
+
+class _Stream:
+    """Stands for stdout or stderr, and goes quiet once nobody reads it, as after `| head`. The work goes on."""
+
+    def __init__(self, stream: TextIO | None) -> None:
+        self._stream = stream or io.StringIO()
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._stream, name)
+
+    def write(self, text: str) -> int:
+        with self._until_closed():
+            self._stream.write(text)
+        return len(text)
+
+    def flush(self) -> None:
+        with self._until_closed():
+            self._stream.flush()
+
+    @contextmanager
+    def _until_closed(self) -> Iterator[None]:
+        try:
+            yield
+        except OSError as error:
+            if error.errno not in (errno.EPIPE, errno.EIO):
+                raise
+            # Otherwise Python fails once more, when it flushes the stream at exit.
+            with open(os.devnull, "w") as nowhere:
+                os.dup2(nowhere.fileno(), self._stream.fileno())
 
 
 class _Console(logging.Handler):

@@ -7,7 +7,7 @@ import click
 from mdr_plugin.cli.flags import PATH
 from mdr_plugin.dataset import Dataset
 from mdr_plugin.plugins.host import Host
-from mdr_plugin.plugins.options import options_of
+from mdr_plugin.plugins.options import files_of
 from mdr_plugin.settings import Method
 
 GENOTYPES = click.argument("genotypes", metavar="GENOTYPES...", nargs=-1, required=True, type=PATH)
@@ -15,11 +15,10 @@ GENOTYPES = click.argument("genotypes", metavar="GENOTYPES...", nargs=-1, requir
 
 def files_named(host: Host, method: Method, *values: object) -> list[Path]:
     """Return the plugin files, the files that plugins' options name, and those of `values` that are paths."""
-    named = [*host.plugin_files, *values]
-    for plugin in (method.measure, method.scheme):
-        for entry in options_of(type(plugin)):
-            named += (getattr(plugin, entry.name) or ()) if entry.repeated else [getattr(plugin, entry.name)]
-    return [value for value in named if isinstance(value, Path)]
+    of_plugins = (
+        path for plugin in (method.measure, method.scheme) for paths in files_of(plugin).values() for path in paths
+    )
+    return [value for value in (*host.plugin_files, *values, *of_plugins) if isinstance(value, Path)]
 
 
 def files_read(dataset: Dataset) -> list[Path]:

@@ -1,19 +1,32 @@
 """`PREFIX.log`: the command, its options, what became of the data, and when each step ended."""
 
 import logging
+import os
 import platform
 import shlex
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import nullcontext, suppress
 from datetime import datetime
 from pathlib import Path
 from typing import Self
 
 from mdr_plugin.cli import explain
-from mdr_plugin.files import written_whole
+from mdr_plugin.destination import named
+from mdr_plugin.files import changed_together, written_whole
 from mdr_plugin.plugins.options import flag_of
 
 _logger = logging.getLogger("mdr_plugin")
+
+
+def log_suffix(prefix: Path) -> str:
+    """PLINK and others write PREFIX.log too, and theirs may be the only record of how the data were made."""
+    path = named(prefix, ".log")
+    if os.path.isfile(path):
+        with path.open("rb") as file:
+            if file.read(4) not in (b"mdr ", b""):
+                return ".mdr.log"
+    return ".log"
 
 
 class LogFile(logging.Handler):
@@ -21,7 +34,7 @@ class LogFile(logging.Handler):
 
     def __init__(self, path: Path, words: Sequence[str]) -> None:
         super().__init__()
-        self._path, self._saved = path, False
+        self.path, self._saved = path, False
         self._start, self._cpu_start = time.time(), time.process_time()
         self._lines = [
             shlex.join(["mdr", *words]),
@@ -37,7 +50,8 @@ class LogFile(logging.Handler):
         if self._saved:
             cpu = time.process_time() - self._cpu_start
             self._add(explain(error) if error else f"Done, in {cpu:.2f} s of CPU time.")
-            self.save()
+            with suppress(OSError) if error else nullcontext():
+                self._write()
 
     def options(self, options: Mapping[str, object]) -> None:
         self._lines.append("Options:")
@@ -48,10 +62,15 @@ class LogFile(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
         self._add(("Warning: " if record.levelno >= logging.WARNING else "") + record.getMessage())
 
-    def save(self) -> None:
-        with written_whole(self._path) as draft:
-            draft.write_text("\n".join(self._lines) + "\n", encoding="utf-8", errors="backslashreplace")
+    def save_with(self, write_results: Callable[[], None]) -> None:
+        with changed_together():
+            write_results()
+            self._write()
         self._saved = True
+
+    def _write(self) -> None:
+        with written_whole(self.path) as draft:
+            draft.write_text("\n".join(self._lines) + "\n", encoding="utf-8", errors="backslashreplace")
 
     def _add(self, text: str) -> None:
         self._lines.append(f"[{time.time() - self._start:8.2f} s] {text}")

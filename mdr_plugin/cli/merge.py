@@ -10,16 +10,17 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from mdr_plugin import api
-from mdr_plugin.cli.destination import OUT, named, prepare_outputs
+from mdr_plugin.cli.destination import OUT, claim, named, prepare_outputs
 from mdr_plugin.cli.flags import PATH, flags
 from mdr_plugin.cli.inputs import files_named, files_read
-from mdr_plugin.cli.log_file import LogFile
+from mdr_plugin.cli.log_file import LogFile, log_suffix
 from mdr_plugin.cli.plugin_flags import PluginCommand
 from mdr_plugin.dataset import Dataset
 from mdr_plugin.errors import InputError
 from mdr_plugin.outputs import SUFFIXES
 from mdr_plugin.plugins.host import Host
 from mdr_plugin.plugins.options import names_of, options_of
+from mdr_plugin.progress import ReadingProgress
 from mdr_plugin.readers.options import ReadOptions
 from mdr_plugin.readers.pack_file import is_pack
 from mdr_plugin.settings import Settings
@@ -27,7 +28,6 @@ from mdr_plugin.settings import Settings
 if TYPE_CHECKING:
     from mdr_plugin.parts import Parts
 
-_SUFFIXES = [".log", *SUFFIXES]
 _logger = logging.getLogger(__name__)
 
 
@@ -53,17 +53,19 @@ def command(
     parts = read_parts(paths)
     reading, analysing = host.split(options)
     method = host.method(**parts.run.options | analysing)
-    prepare_outputs(out, _SUFFIXES, [*paths, *data])
+    suffixes = [log_suffix(out), *SUFFIXES]
+    prepare_outputs(out, suffixes, [*paths, *data])
+    claim(out, ".json")
     # The recorded paths start from the parts' folder. Once a file is named here, all start from this one.
     moved = data or options.keys() - {"threads"} or not Path(parts.folder).is_dir()
     folder = Path.cwd() if moved else Path(parts.folder)
     parts = replace(parts, paths=[path.absolute() for path in parts.paths])
-    with LogFile(named(out, ".log"), words) as log:
+    with LogFile(named(out, suffixes[0]), words) as log:
         log.options(parts.reading_options | reading | method.options)
-        with chdir(folder):
+        with chdir(folder), ReadingProgress():
             dataset = _read_again(host, parts, data, reading)
         inputs = [folder / path for path in (*files_read(dataset), *files_named(host, method))]
-        prepare_outputs(out, _SUFFIXES, [*inputs, *host.plugin_files])
+        prepare_outputs(out, suffixes, [*inputs, *host.plugin_files])
         with chdir(folder):
             result = merge(dataset, method, parts)
         Recorder(out, log).finish(result)

@@ -7,11 +7,14 @@ from typing import Any
 import click
 
 from mdr_plugin import api
-from mdr_plugin.cli.destination import OUT, named, prepare_outputs
+from mdr_plugin.cli.destination import OUT, claim, named, prepare_outputs
 from mdr_plugin.cli.flags import flags
 from mdr_plugin.cli.inputs import GENOTYPES, files_named, files_read
 from mdr_plugin.cli.plugin_flags import PluginCommand
+from mdr_plugin.planning import columns_needed
 from mdr_plugin.plugins.host import Host
+from mdr_plugin.plugins.options import build
+from mdr_plugin.progress import ReadingProgress
 from mdr_plugin.readers.options import ReadOptions
 from mdr_plugin.readers.pack_file import SUFFIX, write_pack
 from mdr_plugin.settings import Settings
@@ -27,12 +30,15 @@ _logger = logging.getLogger(__name__)
 def command(host: Host, genotypes: tuple[Path, ...], out: Path, **options: Any) -> None:
     """Read a cohort once into PREFIX.mdrpack, which `mdr run` and `mdr merge` load without the original files.
 
-    The options of the method are checked but not used, so that one string of options serves pack and run.
+    One string of options serves pack and run. Of the phenotype file, the pack keeps only the columns that they use.
     """
     reading, analysing = host.split(options)
     method = host.method(**analysing)
     prepare_outputs(out, [SUFFIX], [*genotypes, *files_named(host, method, *reading.values())])
-    dataset = api.read_with(host, genotypes, reading)
+    claim(out, SUFFIX)
+    with ReadingProgress():
+        dataset = api.read_with(host, genotypes, reading)
     prepare_outputs(out, [SUFFIX], files_read(dataset))
-    write_pack(dataset, named(out, SUFFIX))
+    holders = [build(ReadOptions, reading), *host.readers(**reading)]
+    write_pack(dataset, named(out, SUFFIX), holders, columns_needed(dataset, method), genotypes)
     _logger.info("Wrote %s. It holds each sample's ID and genotypes.", named(out, SUFFIX))

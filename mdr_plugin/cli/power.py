@@ -6,11 +6,12 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from mdr_plugin.cli.destination import OUT, named, prepare_outputs
+from mdr_plugin.cli.destination import OUT, claim, named, prepare_outputs
 from mdr_plugin.cli.flags import as_share, flags
 from mdr_plugin.cli.inputs import files_named
 from mdr_plugin.cli.plugin_flags import PluginCommand
 from mdr_plugin.errors import UsageError
+from mdr_plugin.files import changed_together
 from mdr_plugin.plugins.host import Host
 from mdr_plugin.plugins.offers import MEASURE, SCHEME
 from mdr_plugin.plugins.options import flag_of, names_of
@@ -58,6 +59,7 @@ def command(
         if overrides or part or not sources:
             raise UsageError("--merge takes the parts and --out alone, because the parts hold the study's options.")
         prepare_outputs(out, _OUTPUTS, map(Path, sources))
+        claim(out, _OUTPUTS[0])
         _report(merged([Path(source) for source in sources]), out)
         return
     if len(sources) > 1:
@@ -95,13 +97,18 @@ def _run(
     from mdr_plugin.limits import usable_cpus
     from mdr_plugin.progress import Progress
     from mdr_plugin.simulation.power import PowerRun
+    from mdr_plugin.simulation.record import spare_other_part
 
-    run = PowerRun(load_study(path, overrides, host), host, *(part or (1, 1)))
+    study = load_study(path, overrides, host)
+    run = PowerRun(study, host, *(part or (1, 1)))
     inputs = [path] if path else []
     for scenario in run.scenarios:
         inputs += scenario.simulator.design.files
         inputs += [file for arm in scenario.arms for file in files_named(host, arm.method)]
     prepare_outputs(out, [_PART] if part else _OUTPUTS, inputs)
+    claim(out, _PART if part else _OUTPUTS[0])
+    if part:
+        spare_other_part(named(out, _PART), study, *part)
     with Progress() as progress:
         return run.carry_out(threads or usable_cpus(), progress.advanced)
 
@@ -111,10 +118,11 @@ def _report(record: "Record", out: Path) -> None:
     from mdr_plugin.simulation.estimates import estimate
 
     saved, rates, differences, picture = paths = [named(out, suffix) for suffix in _OUTPUTS]
-    record.save(saved)
     estimates = estimate(record)
     view = report.view_of(record.study, estimates)
-    report.write_rates(estimates, rates)
-    report.write_differences(estimates, differences)
-    figure.draw(estimates, view, picture)
+    with changed_together():
+        record.save(saved)
+        report.write_rates(estimates, rates)
+        report.write_differences(estimates, differences)
+        figure.draw(estimates, view, picture)
     click.echo(f"{report.summary(record.study, estimates, view)}\nWrote {', '.join(map(str, paths))}")

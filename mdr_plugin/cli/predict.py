@@ -5,13 +5,14 @@ from typing import Any
 
 import click
 
-from mdr_plugin.cli.destination import OUT, prepare_outputs
+from mdr_plugin.cli.destination import OUT, claim, prepare_outputs
 from mdr_plugin.cli.flags import PATH, flags
 from mdr_plugin.cli.inputs import GENOTYPES
 from mdr_plugin.cli.plugin_flags import PluginCommand
 from mdr_plugin.plugins.host import Host
 from mdr_plugin.plugins.offers import READER
 from mdr_plugin.prediction.options import PredictOptions
+from mdr_plugin.progress import ReadingProgress
 from mdr_plugin.readers.options import ReadOptions
 
 _DECIDED_BY_THE_MODEL = {"factor", "extract", "region", "regions_file", "maf", "geno", "keep_sex_chromosomes"}
@@ -33,7 +34,9 @@ def command(host: Host, result_path: Path, genotypes: tuple[Path, ...], out: Pat
     from mdr_plugin.result import Result
 
     prepare_outputs(out, SUFFIXES, [result_path, *genotypes])
-    prediction = predict_with(host, Result.load(result_path), genotypes, options)
+    claim(out, SUFFIXES[0])
+    with ReadingProgress():
+        prediction = predict_with(host, Result.load(result_path), genotypes, options)
     prepare_outputs(out, SUFFIXES, [Path(file.path) for file in prediction.account.files])
-    write_prediction(prediction, out)
+    write_prediction(prediction, out, genotypes)
     click.echo(summarise(prediction))

@@ -6,6 +6,8 @@ from pathlib import Path
 import click
 
 from mdr_plugin.cli.log_file import LogFile
+from mdr_plugin.destination import named
+from mdr_plugin.errors import InputError
 from mdr_plugin.outputs import write_outputs
 from mdr_plugin.outputs.summary import summarise
 from mdr_plugin.progress import Progress
@@ -21,8 +23,11 @@ class Recorder(Progress):
 
     def observed(self, untested: Result) -> None:
         super().observed(untested)
-        _logger.debug("Searched the observed data. The result is saved, marked as untested.")
-        self._save(untested)
+        if _is_finished(named(self._prefix, ".json")):
+            _logger.debug("Searched the observed data. The earlier result stays until this one is tested.")
+        else:
+            _logger.debug("Searched the observed data. The result is saved, marked as untested.")
+            self._save(untested)
 
     def finish(self, result: Result) -> None:
         summary = summarise(result)
@@ -31,7 +36,17 @@ class Recorder(Progress):
         self._save(result)
         click.echo(summary)
         _logger.info("Wrote the report %s.html, and beside it the JSON, tables and log.", self._prefix)
+        if self._log.path != named(self._prefix, ".log"):
+            _logger.info("The log is %s, because %s.log is another program's.", self._log.path, self._prefix)
 
     def _save(self, result: Result) -> None:
-        write_outputs(result, self._prefix)
-        self._log.save()
+        self._log.save_with(lambda: write_outputs(result, self._prefix))
+
+
+def _is_finished(path: Path) -> bool:
+    """Only what an interrupted run left, or nothing, gives way to a result that is not yet tested."""
+    try:
+        result = Result.load(path)
+    except InputError:
+        return path.exists()
+    return result.null is not None or not result.options.get("permutations")

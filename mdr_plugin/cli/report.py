@@ -4,8 +4,9 @@ from pathlib import Path
 
 import click
 
-from mdr_plugin.cli.destination import OUT, named, prepare_outputs
+from mdr_plugin.cli.destination import OUT, claim, named, prepare_outputs
 from mdr_plugin.cli.flags import PATH, Command
+from mdr_plugin.files import changed_together
 
 
 @click.command(cls=Command)
@@ -27,8 +28,10 @@ def command(result_path: Path, out: Path, formats: tuple[str, ...]) -> None:
     result = Result.load(result_path)
     figures = figure_files(result, ",".join(formats).lower().replace(",", " ").split())
     prepare_outputs(out, [".html", *figures], [result_path])
-    write_report(result, named(out, ".html"))
-    click.echo(named(out, ".html"))
-    for suffix, figure in figures.items():
-        save_figure(figure, named(out, suffix))
+    claim(out, ".json")
+    with changed_together():
+        write_report(result, named(out, ".html"))
+        for suffix, figure in figures.items():
+            save_figure(figure, named(out, suffix))
+    for suffix in (".html", *figures):
         click.echo(named(out, suffix))

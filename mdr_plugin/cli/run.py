@@ -1,23 +1,21 @@
 """`mdr run`"""
 
 import logging
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 import click
 
 from mdr_plugin import api
-from mdr_plugin.cli.destination import OUT, named, prepare_outputs
+from mdr_plugin.cli.destination import OUT, claim, named, prepare_outputs
 from mdr_plugin.cli.flags import PATH, as_share, flags
 from mdr_plugin.cli.inputs import GENOTYPES, files_named, files_read
-from mdr_plugin.cli.log_file import LogFile
+from mdr_plugin.cli.log_file import LogFile, log_suffix
 from mdr_plugin.cli.plugin_flags import PluginCommand
 from mdr_plugin.dataset import Dataset
 from mdr_plugin.outputs import SUFFIXES
 from mdr_plugin.plugins.host import Host
-from mdr_plugin.progress import Progress
+from mdr_plugin.progress import Progress, ReadingProgress
 from mdr_plugin.readers.options import ReadOptions
 from mdr_plugin.result import Result
 from mdr_plugin.settings import Method, Settings
@@ -49,12 +47,17 @@ def command(
     """
     reading, analysing = host.split(options)
     method = host.method(**analysing)
-    suffixes = [".checkpoint", *([".part"] if part else [".log", *SUFFIXES])]
+    log_name = log_suffix(out)
+    suffixes = [".checkpoint", *([".part"] if part else [log_name, *SUFFIXES])]
     prepare_outputs(out, suffixes, [*genotypes, *files_named(host, method, condition, *reading.values())])
+    claim(out, ".checkpoint")
+    if not part:
+        claim(out, ".json")
     earlier = Result.load(condition) if condition else None
-    with LogFile(named(out, ".log"), words) as log, _resumable(named(out, ".checkpoint")):
+    with LogFile(named(out, log_name), words) as log:
         log.options(reading | method.options)
-        dataset = api.read_with(host, genotypes, reading)
+        with ReadingProgress():
+            dataset = api.read_with(host, genotypes, reading)
         prepare_outputs(out, suffixes, files_read(dataset))
         if part:
             _search_part(dataset, method, earlier, out, part, genotypes)
@@ -62,33 +65,24 @@ def command(
             _search_whole(dataset, method, earlier, out, log)
 
 
-@contextmanager
-def _resumable(checkpoint: Path) -> Iterator[None]:
-    """Keep the checkpoint until the outputs are written."""
-    try:
-        yield
-    except KeyboardInterrupt as interrupt:
-        if checkpoint.exists():
-            interrupt.add_note(f"Give the same command again to go on from {checkpoint}.")
-        raise
-    checkpoint.unlink(missing_ok=True)
-
-
 def _search_whole(dataset: Dataset, method: Method, condition: Result | None, out: Path, log: LogFile) -> None:
     from mdr_plugin.analysis import analyse
+    from mdr_plugin.checkpoint import Checkpoint
     from mdr_plugin.cli.recorder import Recorder
 
-    with Recorder(out, log) as recorder:
-        result = analyse(dataset, method, recorder, named(out, ".checkpoint"), condition)
-    recorder.finish(result)
+    with Checkpoint(named(out, ".checkpoint")) as checkpoint:
+        with Recorder(out, log) as recorder:
+            result = analyse(dataset, method, recorder, checkpoint, condition)
+        recorder.finish(result)
 
 
 def _search_part(
     dataset: Dataset, method: Method, condition: Result | None, out: Path, part: tuple[int, int], data: tuple[Path, ...]
 ) -> None:
+    from mdr_plugin.checkpoint import Checkpoint
     from mdr_plugin.parts import search_part
 
     path = named(out, ".part")
-    with Progress() as progress:
-        search_part(dataset, method, *part, path, data, progress, named(out, ".checkpoint"), condition)
+    with Checkpoint(named(out, ".checkpoint")) as checkpoint, Progress() as progress:
+        search_part(dataset, method, *part, path, data, progress, checkpoint, condition)
     _logger.info("Wrote part %d of %d to %s. Join the parts with mdr merge.", *part, path)

@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-from mdr_plugin.cli.destination import OUT, named, prepare_outputs
+from mdr_plugin.cli.destination import OUT, claim, named, prepare_outputs
 from mdr_plugin.cli.flags import Command, flags
 from mdr_plugin.errors import UsageError
 from mdr_plugin.files import written_whole
@@ -37,12 +37,14 @@ def command(out: Path, file_format: str, seed: int, **options: Any) -> None:
     suffixes = (*writer.suffixes, _TRUTH)
     paths = [named(out, suffix) for suffix in suffixes]
     prepare_outputs(out, suffixes, simulator.design.files)
+    claim(out, _TRUTH)
     _spare_real_data(out)
     cohort = simulator.draw(seed)
     record = truth(simulator, cohort, seed, file_format)
     with ExitStack() as stack:
-        *drafts, truth_draft = (stack.enter_context(written_whole(path)) for path in paths)
-        writer.write(cohort.dataset, *drafts)
+        # The genotypes' draft is the innermost, so that a full disk is blamed on it.
+        truth_draft, *drafts = (stack.enter_context(written_whole(path)) for path in reversed(paths))
+        writer.write(cohort.dataset, *reversed(drafts))
         truth_draft.write_text(json.dumps(record, indent=1) + "\n", encoding="utf-8")
     click.echo(f"Simulated {simulator.design.sample_count:,} samples and {simulator.design.variants:,} variants.")
     for model in record["models"]:

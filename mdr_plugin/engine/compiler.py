@@ -2,8 +2,8 @@
 
 import hashlib
 import os
-import shutil
 import sys
+import tempfile
 import threading
 from collections.abc import Callable
 from contextlib import suppress
@@ -22,6 +22,7 @@ from numpy.typing import DTypeLike, NDArray
 _OPTIONS = {"error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
 _STEP_OPTIONS = {**_OPTIONS, "no_cpython_wrapper": True}
 INLINE_OPTIONS = {**_STEP_OPTIONS, "forceinline": True}
+_SEAL = "checksum"
 _COMPILING = threading.Lock()
 
 Vector = Any
@@ -121,11 +122,22 @@ class Kernel:
     def _compile(self, signature: tuple[Any, ...]) -> Callable[..., Any]:
         folder = _cache_folder(self._function.__name__, signature)
         if folder is not None:
-            try:
-                return self._compile_in(folder, signature)
-            except Exception:  # An unwritable or damaged cache must never be fatal.
-                shutil.rmtree(folder, ignore_errors=True)
+            with suppress(Exception):  # An unwritable or damaged cache must never be fatal.
+                return self._compile_in(folder, signature) if _is_sound(folder) else self._rebuild(folder, signature)
         return numba.njit(nogil=True, **_OPTIONS)(self._function).compile(signature)
+
+    def _rebuild(self, folder: Path, signature: tuple[Any, ...]) -> Callable[..., Any]:
+        """A folder appears whole and sealed. If another process is first with its own, that one stays."""
+        folder.parent.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=folder.parent, ignore_cleanup_errors=True) as private:
+            draft = Path(private, "draft")
+            code = self._compile_in(draft, signature)
+            with suppress(OSError):
+                (draft / _SEAL).write_bytes(_content_digest(draft))
+                if os.path.lexists(folder) and not _is_sound(folder):
+                    folder.rename(Path(private, "damaged"))
+                draft.rename(folder)
+        return code
 
     def _compile_in(self, folder: Path, signature: tuple[Any, ...]) -> Callable[..., Any]:
         # numba reads these two settings as it decorates; its other places for a cache could be stale.
@@ -143,6 +155,21 @@ def _kind(value: Any) -> object:
     if isinstance(value, tuple):
         return type(value), *[item.array.dtype if type(item) is Pointer else _kind(item) for item in value]
     return type(value)
+
+
+def _is_sound(folder: Path) -> bool:
+    """numba runs whatever code it finds, and damaged code ends the process."""
+    try:
+        return (folder / _SEAL).read_bytes() == _content_digest(folder)
+    except OSError:
+        return False
+
+
+def _content_digest(folder: Path) -> bytes:
+    digest = hashlib.sha256()
+    for file in sorted(folder.rglob("*.nb[ci]")):
+        digest.update(file.name.encode() + file.read_bytes())
+    return digest.hexdigest().encode()
 
 
 def _cache_folder(name: str, signature: tuple[Any, ...]) -> Path | None:
@@ -163,7 +190,8 @@ def _sources_digest() -> str:
     engine = Path(__file__).parent
     digest = hashlib.sha256(f"{numba.__version__} {sys.version}".encode())
     for source in [*sorted(engine.glob("*.py")), engine.parent / "dataset.py"]:
-        digest.update(source.read_bytes())
+        # numba's own files go by the source's place and date, and it would rewrite them under the seal.
+        digest.update(source.read_bytes() + os.fsencode(f"{source} {source.stat().st_mtime}"))
     return digest.hexdigest()
 
 

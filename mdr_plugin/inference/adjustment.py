@@ -1,5 +1,6 @@
 """What the search sees of the phenotype: status itself, or its residuals as integer weights."""
 
+import hashlib
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -43,14 +44,17 @@ class Response:
         return deviations, ratio(sums(strata, deviations**2), sizes - 1)[strata]
 
 
-_responses: WeakKeyDictionary[Dataset, Response] = WeakKeyDictionary()
+_responses: WeakKeyDictionary[Dataset, tuple[bytes, Response]] = WeakKeyDictionary()
 
 
 def response(dataset: Dataset) -> Response:
-    """Return the phenotype, adjusted for the covariates and strata. Each dataset is fitted once."""
-    if dataset not in _responses:
-        _responses[dataset] = _response(dataset)
-    return _responses[dataset]
+    """Return the phenotype, adjusted for the covariates and strata. It is fitted again only if those have changed."""
+    digest = hashlib.sha1(usedforsecurity=False)
+    for values in (phenotype_of(dataset).values, *(covariate.values for covariate in adjusted_for(dataset))):
+        digest.update(np.ascontiguousarray(values).data)
+    if dataset not in _responses or _responses[dataset][0] != digest.digest():
+        _responses[dataset] = digest.digest(), _response(dataset)
+    return _responses[dataset][1]
 
 
 def _response(dataset: Dataset) -> Response:

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from mdr_plugin import result_rows
+from mdr_plugin.files import changed_together, remove
 from mdr_plugin.outputs.tsv import write_tsv
 from mdr_plugin.result import Result
 
@@ -14,17 +15,18 @@ def write_outputs(result: Result, prefix: Path) -> None:
     from mdr_plugin.outputs.multiqc import write_multiqc
     from mdr_plugin.outputs.report import write_report
 
-    result.save(f"{prefix}.json")
-    write_tables(result, prefix)
-    write_multiqc(result, prefix.name, Path(f"{prefix}_mqc.json"))
-    write_report(result, Path(f"{prefix}.html"))
+    with changed_together():
+        result.save(f"{prefix}.json")
+        write_tables(result, prefix)
+        write_multiqc(result, prefix.name, Path(f"{prefix}_mqc.json"))
+        write_report(result, Path(f"{prefix}.html"))
 
 
 def write_tables(result: Result, prefix: Path) -> None:
     tables = {"orders": result_rows.orders(result), "top": result_rows.top(result)}
     if result.signals_exhausted is None:
         # An earlier run's signals would pass for this one's.
-        Path(f"{prefix}.signals.tsv").unlink(missing_ok=True)
+        remove(Path(f"{prefix}.signals.tsv"))
     else:
         tables["signals"] = result_rows.signals(result)
     for name, table in tables.items():

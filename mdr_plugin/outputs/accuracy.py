@@ -28,6 +28,8 @@ def accuracy_table(result: Result, exhibit: Exhibit) -> Listing:
 
 def _weighed(model: FittedModel) -> Table:
     """The table that the labels and scores come from: summed weights if there are any, or else counts."""
+    if model.weighed:
+        return model.weighed
     sides = [(cell.risk, cell.weights or [cell.cases, cell.controls]) for cell in model.cells]
     tp, fp, fn, tn = (
         sum(pair[side] for risk, pair in sides if risk == label) for label in ("high", "low") for side in (0, 1)
@@ -60,6 +62,8 @@ def accuracy_notes(result: Result, exhibit: Exhibit) -> list[str]:
         notes.append("Held-out figures pool each fold's winner, whichever model that was.")
     if result.data.weighted:
         notes.append("Labels and accuracies weigh the samples by their residuals; the counts are of plain samples.")
+    if is_quantitative(result) and any(cell.shown_mean is None for cell in exhibit.model.cells):
+        notes.append("A cell of fewer than five samples is given no mean, which would show their values.")
     tables = [exhibit.model.table, *([chosen.test_table] if chosen and chosen.test_table else [])]
     if any(table.unclassified_cases or table.unclassified_controls for table in tables):
         rescaled = result.options.get("unclassified") == "rescale"

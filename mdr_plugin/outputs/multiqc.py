@@ -1,6 +1,7 @@
 """One row of MultiQC custom content. Files with the same `id` join in one table."""
 
 import html
+import re
 from pathlib import Path
 
 from mdr_plugin.outputs.verdict import verdict
@@ -10,6 +11,18 @@ from mdr_plugin.result_file import write_json
 
 _JOINER = "; "
 """Not a comma, which MultiQC would take for a thousands separator and drop."""
+_CUT_AT = re.compile(
+    r"\.(?=gz|f[aq]|fla|filter_s|fragment_l|bam|cram|sam|sra|spp|stderr|sorted|selfSM|snp[Ee]ff|sc(aff|RNA|ATAC)|sylph"
+    r"|v(cf|c_m|ep|gstats)|dat|dedup|log|labels|lowfreq|out|png|jpe?g|html|hi(cup|sat2|ghfreq|fi_t)|counts|cnt|txt|tsv"
+    r"|csv|aligned|merge|mkD|markdup|mpileup|mapp(ed|ing_m)|mosdepth|clean|cluster_r|con(pair|cord|tam|sensus|tigs)"
+    r"|cov(hist|stats)|ccurve|cutadapt|re(port|latedness|ad_d|adCounts)|rpkm|geneBody|gvcf_m|gc_m|GC\.|BEST\.|b(incov"
+    r"|owtie2|iotype)|(aq|bq?|e|gc|id?|indel|l|m|q[ac]?)hist|in(ner_d|fer_e)|ivar|junction|pos\.Dup|purple\.|pbmarkdup"
+    r"|primer_t|ploidy_e|extendedF|error\.|trim|time_m|kraken2|qcML|quant[._]|wgs_)"
+    r"|_(?=tophat|star_a|fastqc|counts|slamdunk|bismark|peaks\.|SummaryS|dup(rate|_r)|vep|NanoS|gopeaks|overall_m"
+    r"|cov(erage_m|dist_)|(mapq|strand|isize|cv)_table|Cp[GH]R|total[BR]|qual|hifi_t|trimmer)"
+    r"|c(?=cs)|A(?=ligned)|L(?=og\.final)|R(?=eadsPerGene)|\|(?= stdin)"
+)
+_TRIMMED = r"[-.:_]|\.(r|qc|h5|tar|ya?ml|json|align|(idx)?stats|hist|phased|summary)|_(val|mqc|summary|matrix|trimmed)"
 _COUNT = {"format": "{:,.0f}", "scale": False}
 _P_VALUE = {"format": "{:.3g}", "scale": False}
 _SCORE = {"format": "{:.4f}", "scale": False}
@@ -40,9 +53,18 @@ def write_multiqc(result: Result, name: str, path: Path) -> None:
         "plot_type": "table",
         "pconfig": {"id": "mdr_table", "title": "MDR", "col1_header": "Analysis"},
         "headers": _HEADERS,
-        "data": {html.escape(name): {key: value for key, value in row.items() if value is not None}},
+        "data": {_row_name(name): {key: value for key, value in row.items() if value is not None}},
     }
     write_json(content, path)
+
+
+def _row_name(name: str) -> str:
+    """MultiQC takes a row's name for a file's, and cuts what looks like an extension: cohort.qc would become cohort.
+
+    An entity hides a cut from it, and reads the same in its page. Spaces shield the ends, and are stripped last.
+    """
+    name = _CUT_AT.sub(lambda cut: f"&#{ord(cut[0])};", html.escape(name))
+    return f" {name} " if re.search(f"^({_TRIMMED}|runs_|short_summary_)|({_TRIMMED}|runs_)$", name) else name
 
 
 def _row(result: Result) -> dict[str, object]:

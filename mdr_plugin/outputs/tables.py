@@ -175,7 +175,7 @@ def cell_list(result: Result, factors: list[str], cells: list[Cell]) -> Listing:
         *(_words(name, [cell.levels[index] for cell in cells]) for index, name in enumerate(factors)),
         _counts(names.cases, [cell.cases for cell in cells]),
         _counts(names.controls, [cell.controls for cell in cells]),
-        Column("Mean", [mean_text(cell.mean, decimals) for cell in cells]),
+        Column("Mean", [mean_text(cell.shown_mean, decimals) for cell in cells]),
         _words("Label" if is_quantitative(result) else "Risk", [cell.risk or "none" for cell in cells]),
     )
 

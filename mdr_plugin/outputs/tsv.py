@@ -11,8 +11,10 @@ from mdr_plugin.files import written_whole
 _FORMULA_START = re.compile(r"(^|[,;])(?=[\s\"]*[=+\-@])")
 
 
-def write_tsv(path: Path, columns: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    with written_whole(path) as draft, draft.open("w", encoding="utf-8", newline="") as file:
+def write_tsv(
+    path: Path, columns: Sequence[str], rows: Iterable[Sequence[object]], as_private_as: Sequence[Path] = ()
+) -> None:
+    with written_whole(path, as_private_as) as draft, draft.open("w", encoding="utf-8", newline="") as file:
         writer = csv.writer(file, delimiter="\t", lineterminator="\n")
         writer.writerow(map(_field, columns))
         writer.writerows(map(_field, row) for row in rows)

@@ -126,7 +126,7 @@ def number(value: float | None) -> str:
 
 def mean_decimals(cells: list[Cell]) -> int:
     """Enough to show the differences between a model's cells, whatever the trait's unit."""
-    means = [cell.mean or 0 for cell in cells]
+    means = [cell.shown_mean for cell in cells if cell.shown_mean is not None] or [0]
     return max(0, 2 - floor(log10(max(means) - min(means) or abs(means[0]) or 1)))
 
 

@@ -64,6 +64,13 @@ def check_plan(scheme: Scheme, plan: Plan, samples: int) -> None:
 def check_groups(scheme: Scheme, train: Sequence[int], test: Sequence[int], groups: int) -> None:
     if not len(train) or not all(group in range(groups) for group in (*train, *test)):
         raise fault(scheme, f"named the groups {list(train)} and {list(test)}; train on some of its plan's groups.")
+    for named in (train, test):
+        if len(set(named)) < len(named):
+            raise fault(
+                scheme,
+                f"repeats a group in {list(map(int, named))}. A sample counts once or not at all, so name each "
+                "group once; to resample, draw groups without replacement.",
+            )
     if shared := sorted(int(group) for group in set(train) & set(test)):
         raise fault(scheme, f"trains on its own test samples: the groups {shared} are in both. Keep them apart.")
 

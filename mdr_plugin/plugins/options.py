@@ -1,5 +1,6 @@
 """Options are the typed fields of a dataclass; the command line and the Python API are made from them."""
 
+import hashlib
 import math
 import numbers
 import os
@@ -109,3 +110,28 @@ def build(holder: type[T], given: Mapping[str, object]) -> T:
             owner = getattr(holder, "name", holder.__name__)
             raise UsageError(f"{owner} needs {flag_of(entry.name)}. {entry.help}".strip())
     return holder(**{entry.name: entry.parse(given[entry.name]) for entry in options if entry.name in given})
+
+
+def given_to(holder: object) -> dict[str, object]:
+    """Return the options of an instance that differ from their defaults."""
+    return {one.name: value for one in options_of(type(holder)) if (value := getattr(holder, one.name)) != one.default}
+
+
+def files_of(holder: object) -> dict[str, list[Path]]:
+    """Return the files that each option of an instance names, if it names any."""
+    values = [(one, getattr(holder, one.name)) for one in options_of(type(holder)) if one.type is Path]
+    return {one.name: list(map(Path, value if one.repeated else [value])) for one, value in values if value}
+
+
+def digests_of(*holders: object) -> dict[str, str]:
+    """Identify each option that names files by their content, unless one is absent, a folder or a pipe."""
+    digests = {}
+    for name, paths in (entry for holder in holders for entry in files_of(holder).items()):
+        if all(path.is_file() for path in paths):
+            digests[name] = ",".join(map(_digest, paths))
+    return digests
+
+
+def _digest(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()

@@ -45,9 +45,15 @@ class Samples:
     phenotypes: Sequence[str] | None = None
     """The columns that could be the phenotype; by default, all."""
     zero_is_missing: bool = False
-    """A status of 0 beside 1 and 2 means unknown, as in PLINK's files."""
+    """As in PLINK's files, a status of 0 beside 1 and 2 means unknown, and so does -9 in any column."""
     with_parents: int = 0
     """How many samples have a named parent."""
+    repeats: int = 0
+    """How many samples share their person with another."""
+    autosomes: int | None = None
+    """How many the species has, if the file says."""
+    other_ids: Sequence[str] = ()
+    """The columns that could be the IDs instead, where those are only row numbers or names."""
 
 
 class Region(NamedTuple):

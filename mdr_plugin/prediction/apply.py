@@ -13,6 +13,7 @@ from mdr_plugin.outputs.exhibits import exhibits
 from mdr_plugin.prediction.matching import Match, match
 from mdr_plugin.prediction.options import PredictOptions
 from mdr_plugin.prediction.replication import HIGH, LOW, UNCLASSIFIED, Replication, replicate
+from mdr_plugin.readers.ids import bare
 from mdr_plugin.result import FittedModel, Result
 
 if TYPE_CHECKING:
@@ -75,7 +76,7 @@ def apply(result: Result, dataset: Dataset, options: PredictOptions) -> Predicti
     replication = None
     if dataset.phenotype:
         try:
-            replication = replicate(model, dataset, risks, calls)
+            replication = replicate(result, model, dataset, risks, np.stack(calls))
             warnings += _replication_warnings(result, replication)
         except InputError as fault:
             warnings.append(f"Replication cannot be tested. {fault}")
@@ -128,22 +129,23 @@ def _risks(result: Result, model: FittedModel, calls: NDArray[np.uint8]) -> NDAr
 
 def _coding_warnings(result: Result, model: FittedModel, counted: dict[str, str]) -> list[str]:
     factors = map(result.factor, model.factors)
-    bare = [
+    unnamed = [
         factor.name
         for factor in factors
         if factor.kind == "variant" and not factor.alleles and factor.name not in counted
     ]
-    if not bare:
+    if not unnamed:
         return []
-    return [f"Neither cohort shows the alleles of {', '.join(bare)}; both are taken to count the same ones."]
+    return [f"Neither cohort shows the alleles of {', '.join(unnamed)}; both are taken to count the same ones."]
 
 
 def _replication_warnings(result: Result, replication: Replication) -> list[str]:
     warnings = []
     adjusted_for = dict.fromkeys([*result.data.covariates, *([result.data.strata] if result.data.strata else [])])
-    if adjusted_for and not replication.adjusted_for:
+    here = set(map(bare, replication.adjusted_for))
+    if lacking := [name for name in adjusted_for if bare(name) not in here]:
         warnings.append(
-            f"The model was adjusted for {', '.join(adjusted_for)}, but this replication is not. "
+            f"The model was adjusted for {', '.join(lacking)}, but this replication is not. "
             "Give this cohort's own with --covar, --covar-name or --strata."
         )
     if replication.quantitative != (result.data.cases is None):

@@ -1,9 +1,11 @@
 """A prediction's files, and its summary."""
 
 import textwrap
+from collections.abc import Sequence
 from pathlib import Path
 
 from mdr_plugin.destination import named
+from mdr_plugin.files import changed_together
 from mdr_plugin.outputs.summary import aligned
 from mdr_plugin.outputs.tables import Column, Listing
 from mdr_plugin.outputs.tsv import write_tsv
@@ -17,13 +19,15 @@ SUFFIXES = ".predictions.tsv", ".replication.json"
 _WIDTH = 100
 
 
-def write_prediction(prediction: Prediction, prefix: Path) -> None:
+def write_prediction(prediction: Prediction, prefix: Path, sources: Sequence[Path] = ()) -> None:
     """The JSON file is written with no phenotype too, so that an earlier one cannot outlast its predictions."""
     table, record = (named(prefix, suffix) for suffix in SUFFIXES)
     columns = prediction.columns()
-    write_tsv(table, list(columns), zip(*columns.values(), strict=True))
     content = {name: getattr(prediction, name) for name in ("factors", "replication", "warnings", "account")}
-    write_json({"format": "mdr-replication", "version": 1, **content}, record)
+    sources = [*sources, *(Path(file.path) for file in prediction.account.files)]
+    with changed_together():
+        write_tsv(table, list(columns), zip(*columns.values(), strict=True), as_private_as=sources)
+        write_json({"format": "mdr-replication", "version": 1, **content}, record)
 
 
 def summarise(prediction: Prediction) -> str:
@@ -46,7 +50,9 @@ def _wrapped(text: str) -> list[str]:
 def _heading(replication: Replication) -> str:
     case = f" (a case is {replication.case})" if replication.case is not None else ""
     adjusted = f", adjusted for {listed(replication.adjusted_for)}" if replication.adjusted_for else ""
-    return f"Replication on {replication.phenotype}{case}{adjusted}"
+    seen = replication.discovery_samples
+    without = f", without the {counted(seen, 'sample')} that the model was fitted on" if seen else ""
+    return f"Replication on {replication.phenotype}{case}{adjusted}{without}"
 
 
 def _table(replication: Replication) -> list[str]:
@@ -59,6 +65,11 @@ def _table(replication: Replication) -> list[str]:
 
 
 def _finding(replication: Replication) -> list[str]:
+    if replication.p_value is None and replication.is_training_cohort:
+        return _wrapped(
+            "These samples include some or all of those that the model was fitted on, so this is no replication, and "
+            "the table is optimistic. Leave the discovery samples out with --remove."
+        )
     if replication.p_value is None:
         return _wrapped(
             "Replication cannot be tested: the classified samples do not differ in both label and phenotype."

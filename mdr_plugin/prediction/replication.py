@@ -1,13 +1,12 @@
 """Whether the samples that a saved model calls high risk really are, in a cohort that it has not seen."""
 
 import math
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
 
-from mdr_plugin.dataset import MISSING, Dataset, pack
+from mdr_plugin.dataset import FEWEST_SHOWN, MISSING, Dataset, pack
 from mdr_plugin.errors import InputError
 from mdr_plugin.inference import adjustment
 from mdr_plugin.inference.adjustment import covariate_terms, phenotype_of, response
@@ -16,7 +15,8 @@ from mdr_plugin.inference.interaction import is_sparse
 from mdr_plugin.inference.nested import compare
 from mdr_plugin.inference.regression import fit_linear
 from mdr_plugin.inference.tails import SMALLEST_P
-from mdr_plugin.result import FittedModel, Table
+from mdr_plugin.prediction.overlap import overlap
+from mdr_plugin.result import FittedModel, Result, Table
 
 HIGH, LOW, UNCLASSIFIED = range(3)
 _Z_95 = 1.959964
@@ -48,18 +48,34 @@ class Replication:
     interaction_p: float | None
     """Of the cells against main effects, in this cohort. Where many cells are small, the larger of two tests'."""
     is_training_cohort: bool
-    """The table is the model's own, so the p-values are no test of it."""
+    """The table holds samples that the model was fitted on, so it is no test. Unless it is the model's own, it has
+    no p-values."""
+    discovery_samples: int = 0
+    """How many samples were left out of the table because the model was fitted on them."""
 
 
 def replicate(
-    model: FittedModel, dataset: Dataset, risks: NDArray[np.uint8], calls: Sequence[NDArray[np.uint8]]
+    result: Result, model: FittedModel, dataset: Dataset, risks: NDArray[np.uint8], calls: NDArray[np.uint8]
 ) -> Replication:
-    covariates = adjustment.adjusted_for(dataset)
-    known = ~np.isnan(sum((covariate.values for covariate in covariates), phenotype_of(dataset).values))
+    known = ~np.isnan(
+        sum((covariate.values for covariate in adjustment.adjusted_for(dataset)), phenotype_of(dataset).values)
+    )
     if not known.any():
         raise InputError("No sample has both the phenotype and every covariate.")
-    dataset, risks = _among(dataset, known), risks[known]
-    phenotype, adjusted_for = phenotype_of(dataset), list(dict.fromkeys(covariate.name for covariate in covariates))
+    seen = overlap(result, model, dataset, calls, known)
+    fresh = known & ~seen.known
+    tested = fresh if fresh.any() else known
+    replication = _tested(_among(dataset, tested), risks[tested], calls[:, tested])
+    if replication.table == model.table:
+        return replace(replication, is_training_cohort=True)
+    if seen.hidden or not fresh.any():
+        return replace(replication, is_training_cohort=True, p_value=None, interaction_p=None)
+    return replace(replication, discovery_samples=int((known & seen.known).sum()))
+
+
+def _tested(dataset: Dataset, risks: NDArray[np.uint8], calls: NDArray[np.uint8]) -> Replication:
+    phenotype = phenotype_of(dataset)
+    adjusted_for = list(dict.fromkeys(covariate.name for covariate in adjustment.adjusted_for(dataset)))
     weights = response(dataset).weights
     cases = weights > 0 if phenotype.quantitative else phenotype.values > 0
     table = Table(*np.bincount(2 * risks + ~cases, minlength=6).tolist())
@@ -77,8 +93,8 @@ def replicate(
         effect,
         test,
         p_value,
-        _interaction_p(dataset, np.stack(calls)[:, known]),
-        table == model.table,
+        _interaction_p(dataset, calls),
+        is_training_cohort=False,
     )
 
 
@@ -115,7 +131,8 @@ def _regression(dataset: Dataset, risks: NDArray[np.uint8]) -> tuple[Effect | No
     margin = _Z_95 / math.sqrt(apart.deviance)
     p_value = test.p_value / 2 if slope > 0 else 1 - test.p_value / 2
     if phenotype_of(dataset).quantitative:
-        return Effect(slope, slope - margin, slope + margin), p_value
+        shown = min(high.sum(), (~high).sum()) >= FEWEST_SHOWN
+        return Effect(slope, slope - margin, slope + margin) if shown else None, p_value
     is_separated = margin > 100
     return None if is_separated else Effect(*np.exp([slope, slope - margin, slope + margin]).tolist()), p_value
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mdr_plugin.dataset import Account, Dataset, Factor, Tally
+from mdr_plugin.dataset import Account, Dataset, Factor, Origin, Tally
 from mdr_plugin.errors import InputError, MdrError, PluginError, UsageError
 from mdr_plugin.plugins.reader import Reader, Samples
 from mdr_plugin.readers.checks import check_samples
@@ -20,10 +20,13 @@ from mdr_plugin.readers.journal import Journal, log
 from mdr_plugin.readers.options import ReadOptions
 from mdr_plugin.readers.pack_file import is_pack, read_pack
 from mdr_plugin.readers.people import People, gather_people
+from mdr_plugin.readers.regions import reveals_sex
+from mdr_plugin.readers.roles import Fitted
 from mdr_plugin.readers.selection import ON_SEX_CHROMOSOMES, OUTSIDE_REGIONS, Selection
 from mdr_plugin.readers.sheets import find_column
 from mdr_plugin.readers.vcf import MULTIALLELIC, NO_GENOTYPES
 
+_MORE_THAN_ANY = 1000
 _ADVICE = {
     MULTIALLELIC: "Split them first: bcftools norm -m-any.",
     NO_GENOTYPES: "Make hard calls first: plink2 --vcf FILE dosage=DS --make-pgen.",
@@ -42,12 +45,12 @@ def read_dataset(
     options: ReadOptions,
     readers: Sequence[Reader],
     need_phenotype: bool = True,
-    only: Sequence[Factor] | None = None,
+    fitted: Fitted | None = None,
 ) -> Dataset:
     """Read one cohort from one or more genotype files.
 
-    Without `need_phenotype` no sample is left out for a missing value, which is NaN. With `only`, just the variants
-    that have the name or place of one of those factors are read, even if they are on X or have one genotype.
+    Without `need_phenotype` no sample is left out for a missing value, which is NaN. With `fitted`, just the variants
+    that have the name or place of one of its factors are read, even if they are on X or have one genotype.
     """
     paths = [Path(path) for path in paths]
     if not paths:
@@ -55,9 +58,19 @@ def read_dataset(
     if any(map(is_pack, paths)):
         if len(paths) > 1:
             raise UsageError("A .mdrpack is a whole cohort; give it alone, or pack the original files together.")
-        return read_pack(paths[0], options if only is None else replace(options, factor=()))
+        dataset = read_pack(paths[0], [replace(options, factor=()) if fitted else options, *readers])
+        pointed = options.pheno or options.pheno_name
+        if (
+            fitted
+            and dataset.phenotype
+            and not pointed
+            and not fitted.is_its_phenotype(dataset.phenotype.name, dataset.account)
+        ):
+            log.info("%s", fitted.doubt(dataset.phenotype.name, str(paths[0])))
+            return replace(dataset, phenotype=None)
+        return dataset
     journal = Journal()
-    return assemble(_genotype_files(paths, options, readers, journal), options, journal, need_phenotype, only)
+    return assemble(_genotype_files(paths, options, readers, journal), options, journal, need_phenotype, fitted)
 
 
 def _genotype_files(
@@ -118,27 +131,47 @@ def assemble(
     options: ReadOptions,
     journal: Journal,
     need_phenotype: bool,
-    only: Sequence[Factor] | None,
+    fitted: Fitted | None,
 ) -> Dataset:
     samples, ids = _samples(files[0], options)
-    people = gather_people(samples, ids, options, need_phenotype, journal)
-    selection = Selection(options, [*people.used, *filter(None, [options.id_name])], only, journal)
-    collector = Collector(selection, options, len(people.kept), keep_uniform=only is not None)
-    starts = []
-    for file in files:
-        own, own_ids = (samples, ids) if file is files[0] else _samples(file, options)
-        columns = people.kept if file is files[0] else _places(ids, own_ids)[people.kept]
-        starts.append(len(collector.variants))
-        with _blaming(file):
-            for block in file.reader.blocks(file.path, own, selection):
-                collector.add(block, columns, len(own.ids), file.reader.name)
-    _refuse_overlap(files, starts, collector, selection)
+    try:
+        people = gather_people(samples, ids, options, need_phenotype, fitted, journal)
+    except InputError:
+        # With cases in one file and controls in another, that is the cause to name.
+        for file in files[1:]:
+            _places(ids, _samples(file, options)[1])
+        raise
+    reserved = [*people.used, *filter(None, [options.id_name])]
+    selection = Selection(options, reserved, fitted.factors if fitted else None, journal)
+
+    def collected(autosomes: int | None) -> Collector | None:
+        selection.start(autosomes)
+        collector = Collector(selection, options, len(people.kept), people.sex, keep_uniform=bool(fitted))
+        starts = []
+        for file in files:
+            own, own_ids = (samples, ids) if file is files[0] else _samples(file, options)
+            columns = people.kept if file is files[0] else _places(ids, own_ids)[people.kept]
+            starts.append(len(collector.variants))
+            selection.start_file(str(file.path))
+            with _blaming(file):
+                for block in file.reader.blocks(file.path, own, selection):
+                    collector.add(block, columns, len(own.ids), file.reader.name)
+            if selection.numbers_are_autosomes and not collector.heterozygosity.shows_one_copy:
+                return None
+        selection.refuse_other_species()
+        collector.heterozygosity.refuse_autosomes()
+        _refuse_overlap(files, starts, collector, selection)
+        return collector
+
+    collector = collected(options.autosomes or samples.autosomes) or collected(_MORE_THAN_ANY)
+    assert collector
     variants = collector.factors()
     tally = Tally(len(variants) + selection.left_out.total(), dict(sorted(selection.left_out.items())), len(variants))
-    if not variants and only is None and (tally.read or not people.exposures):
+    if not variants and not fitted and (tally.read or not people.exposures):
         raise _no_variants(files, tally)
     selection.report()
-    account = _account(files, people.tally, tally, samples.with_parents, options, journal)
+    _report_sex(variants, people, options, journal)
+    account = _account(files, people.tally, tally, samples, options, journal)
     factors, packed, exposures = with_exposures(variants, collector.packed(), people.exposures, list(samples.columns))
     return Dataset(
         _of_kept(ids.labels(), people),
@@ -151,24 +184,39 @@ def assemble(
         people.strata,
         None if ids.families is None else _of_kept(ids.families, people),
         people.other_columns({factor.name for factor in variants}),
+        Origin.of(ids.labels(), people.kept),
     )
+
+
+def _report_sex(variants: Sequence[Factor], people: People, options: ReadOptions, journal: Journal) -> None:
+    unknown = people.sex is None and options.keep_sex_chromosomes
+    if unknown and any(reveals_sex(name) for name in {variant.chromosome for variant in variants} if name):
+        journal.warnings.append(
+            "X, Y or MT is analysed, but no column gives the samples' sex. Unless a covariate or the strata stand "
+            "for it, an effect of sex can pass for a variant's."
+        )
 
 
 def _account(
     files: Sequence[GenotypeFile],
-    samples: Tally,
+    people: Tally,
     variants: Tally,
-    children: int,
+    samples: Samples,
     options: ReadOptions,
     journal: Journal,
 ) -> Account:
-    if children:
+    if samples.repeats:
         journal.warnings.append(
-            f"Parents are named for {children:,} of the samples. Shuffling assumes unrelated samples, "
+            f"{samples.repeats:,} samples share their person with another, and are named IID_SID. Shuffling assumes "
+            "unrelated samples, so p-values can be too small; keep one sample of each person."
+        )
+    if samples.with_parents:
+        journal.warnings.append(
+            f"Parents are named for {samples.with_parents:,} of the samples. Shuffling assumes unrelated samples, "
             "so p-values can be too small; keep one member of each family."
         )
     reader = ", ".join(dict.fromkeys(file.reader.name for file in files))
-    return Account(samples, variants, reader=reader, options=options.given(), **vars(journal))
+    return Account(people, variants, reader=reader, options=options.given(), **vars(journal))
 
 
 def _of_kept(values: Sequence[str], people: People) -> list[str]:

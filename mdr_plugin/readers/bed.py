@@ -26,6 +26,11 @@ class BedReader(FilesetReader):
     name = "bed"
     suffixes = (".bed", ".bim", ".fam")
 
+    def recognises(self, path: Path) -> bool:
+        bed = self.files(path)[0]
+        # A .bim and .fam may go with a .pgen.
+        return super().recognises(path) and (bed == path or bed.is_file() or not bed.with_suffix(".pgen").is_file())
+
     def blocks(self, path: Path, samples: Samples, request: Request) -> Iterator[Block]:
         bed, bim, fam = self.files(path)
         count = len(samples.ids)

@@ -1,7 +1,7 @@
 """The ways in which a cell of a table writes a genotype."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from functools import lru_cache
 
 import numpy as np
@@ -20,6 +20,7 @@ _GAP = r"[-.0N?]"
 _SEPARATOR = r" ?[/|:_ ] ?"
 _PAIR = re.compile(rf"([ACGTBDI])([ACGTBDI])|({_ALLELE}){_SEPARATOR}({_ALLELE})", re.IGNORECASE)
 _WITH_GAP = re.compile(rf"(?:{_GAP}|[ACGTBDI1])(?:{_SEPARATOR})?{_GAP}|{_GAP}(?:{_SEPARATOR})?[ACGTBDI1]|N")
+_WITH_DELETION = re.compile(rf"(-|[ACGT]+){_SEPARATOR}(-|[ACGT]+)|([-ACGT])([-ACGT])")
 _COUNT_OF_GT = {f"{first}{mark}{second}": first + second for first in (0, 1) for second in (0, 1) for mark in "/|"}
 
 
@@ -35,6 +36,16 @@ def meaning(value: str) -> int | Pair | str | None:
         return pair[1] or pair[3], pair[2] or pair[4]
     half_called = _WITH_GAP.fullmatch(value.upper()) and not re.fullmatch(r"[-.]?\d+\.?", value)
     return None if key in _NO_CALL or value == "00" or half_called else value
+
+
+def with_deletion(values: Collection[str]) -> dict[str, Pair]:
+    """Read a column such as `A/A`, `A/-` and `-/-`, in which `-` is one of two alleles. Of any other, read nothing."""
+    if not any("-" in value for value in values):
+        return {}
+    matches = {value: match for value in values if (match := _WITH_DELETION.fullmatch(value.upper()))}
+    pairs = {value: (match[1] or match[3], match[2] or match[4]) for value, match in matches.items()}
+    alleles = {allele for pair in pairs.values() for allele in pair}
+    return pairs if len(alleles) == 2 and any(pair.count("-") == 1 for pair in pairs.values()) else {}
 
 
 def in_capitals(first: str, second: str) -> Pair:

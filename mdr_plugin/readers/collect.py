@@ -2,9 +2,8 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from functools import lru_cache
+from functools import cache, lru_cache
 from itertools import compress
-from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,26 +13,30 @@ from mdr_plugin.errors import InputError
 from mdr_plugin.plugins.reader import Block, Variant
 from mdr_plugin.readers.checks import checked_calls
 from mdr_plugin.readers.columns import Rows
+from mdr_plugin.readers.covariates import Exposure
 from mdr_plugin.readers.options import ReadOptions
-from mdr_plugin.readers.selection import Selection
+from mdr_plugin.readers.regions import is_unplaced
+from mdr_plugin.readers.selection import ON_SEX_CHROMOSOMES, Selection
+from mdr_plugin.readers.sex import Sex, is_sex_linked
+from mdr_plugin.readers.species import Heterozygosity
 
 Calls = NDArray[np.uint8]
 _LOW_BITS = np.uint64(0x5555555555555555)
 
 
-class Exposure(NamedTuple):
-    factor: Factor
-    calls: Calls
-
-
 class Collector:
     """Holds a quarter of a byte for each call that is kept, and nothing of the others."""
 
-    def __init__(self, selection: Selection, options: ReadOptions, samples: int, keep_uniform: bool) -> None:
+    def __init__(
+        self, selection: Selection, options: ReadOptions, samples: int, sex: Sex | None, keep_uniform: bool
+    ) -> None:
         self._selection, self._options, self._samples, self._keep_uniform = selection, options, samples, keep_uniform
         self.variants: list[Variant] = []
         self._swapped: list[bool] = []
         self._packed = bytearray()
+        self._sex = sex if sex and sex.is_mixed and selection.bars_sex_chromosomes else None
+        self._is_unplaced = cache(lambda name: is_unplaced(name and selection.chromosome(name)))
+        self.heterozygosity = Heterozygosity(sex, samples)
 
     def add(self, block: Block, columns: Rows, width: int, reader: str) -> None:
         """Take the samples at `columns` from a block that is `width` samples wide."""
@@ -43,6 +46,9 @@ class Collector:
             variants, calls = list(compress(variants, wanted)), calls[wanted]
         if len(columns) != width or (np.diff(columns) != 1).any():
             calls = calls.take(columns, axis=1)
+        if (barred := self._reveal_sex(variants, calls)).any():
+            self._selection.leave_out(ON_SEX_CHROMOSOMES, int(barred.sum()))
+            variants, calls = list(compress(variants, ~barred)), calls[~barred]
         packed = pack(calls)
         counts = _count(packed, self._samples)
         swap = _counts_major_allele(calls, counts) & np.array([bool(variant.alleles) for variant in variants], bool)
@@ -51,6 +57,15 @@ class Collector:
         self._packed += packed[passed].tobytes()
         self.variants += compress(variants, passed.tolist())
         self._swapped += swap[passed].tolist()
+        self._selection.took(int(passed.sum()))
+
+    def _reveal_sex(self, variants: Sequence[Variant], calls: Calls) -> NDArray[np.bool_]:
+        """Find the variants on X, Y or MT that their chromosome's name alone has not ruled out."""
+        barred = np.array([variant.chromosome in self._selection.doubtful for variant in variants], bool)
+        self.heterozygosity.add(variants, calls, barred)
+        if self._sex and any(unplaced := [self._is_unplaced(variant.chromosome) for variant in variants]):
+            barred[unplaced] = is_sex_linked(calls[unplaced], self._sex)
+        return barred
 
     def _passes(self, counts: NDArray[np.int64]) -> NDArray[np.bool_]:
         called, copies = counts.sum(axis=0), counts[1] + 2 * counts[2]

@@ -12,6 +12,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from mdr_plugin.readers.pulse import have_read
+
 Rows = NDArray[np.intp]
 Row = tuple[int, list[str]]
 """A line's number and its cells."""
@@ -20,9 +22,14 @@ _RARE = 255
 _BATCH_CELLS = 1 << 18
 _BATCH_ROWS = 200
 """Few enough that the rows are gone before the garbage collector walks them."""
+_RUN = 64
 _CALL_LIKE = re.compile(r"[-ACGTDIN./|? ]{0,3}|-?\d(\.0)?|[012][/|][012]|00", re.IGNORECASE)
 _PLAIN = re.compile(r"[-+.,\w]*", re.ASCII)
 _QUOTED = re.compile(r"""=?"(.*)"|'(.*)'""", re.DOTALL)
+
+
+class TypedNumber(str):
+    """A number that its file held as one, so that its point is surely a decimal point."""
 
 
 def clean(cell: str) -> str:
@@ -59,7 +66,7 @@ class Column(Sequence[str]):
     def of(cls, name: str, cells: Iterable[str], place: Callable[[int], str]) -> "Column":
         code_of: defaultdict[str, int] = defaultdict(count().__next__)
         codes = np.fromiter(map(code_of.__getitem__, cells), np.intp)
-        return cls(name, list(map(clean, map(str, code_of))), codes, place)
+        return cls(name, [clean(cell if type(cell) is TypedNumber else str(cell)) for cell in code_of], codes, place)
 
     def __len__(self) -> int:
         return len(self.codes)
@@ -72,6 +79,13 @@ class Column(Sequence[str]):
 
     def counts(self) -> Rows:
         return np.bincount(self.codes, minlength=len(self.values))
+
+    def at(self, rows: Rows) -> "Column":
+        """Take these rows, in this order. A row of -1 is empty."""
+        used, codes = np.unique(np.append(self.codes, len(self.values))[rows], return_inverse=True)
+        values = [*self.values, ""]
+        kept = [values[code] for code in used.tolist()]
+        return replace(self, values=kept, codes=codes, place=lambda row: self.place(int(rows[row])))
 
     def cell(self, value: str) -> str:
         """Name the first cell that holds a value."""
@@ -91,6 +105,8 @@ class Table(Mapping[str, Column]):
         """The columns whose names are ours, as the file gave none."""
         self.notes: list[str] = []
         self.decimal_mark: str | None = None
+        self.categorical: set[str] = set()
+        """The columns whose numbers the file declares to be codes."""
 
     def __getitem__(self, name: str) -> Column:
         column = self.at(self.positions[name])
@@ -122,6 +138,7 @@ def table_of_rows(source: str, names: Sequence[str], rows: Iterable[Row], row_wo
     rows, width = iter(rows), len(names)
     while batch := list(islice(rows, min(_BATCH_ROWS, 1 + _BATCH_CELLS // width))):
         numbers += [number for number, _ in batch]
+        have_read(source, len(numbers), "rows")
         cells = list(chain.from_iterable(row for _, row in batch))
         coded = bytes(map(vocabulary.__getitem__, cells))
         store += coded
@@ -147,5 +164,25 @@ def table_of_rows(source: str, names: Sequence[str], rows: Iterable[Row], row_wo
         used = np.bincount(own) > 0
         values = [cleaned[code] for code in np.flatnonzero(used).tolist()]
         return Column(names[position], values, (np.cumsum(used) - 1)[own], place)
+
+    return Table(source, names, column, len(numbers))
+
+
+def table_of_few_wanted(source: str, names: Sequence[str], rows: Iterable[Row], row_word: str = "line") -> Table:
+    """Store rows of which few columns will be asked for. Runs of cells stay joined until one of them is."""
+    numbers, starts = [], range(0, len(names), _RUN)
+    runs: list[list[str]] = [[] for _ in starts]
+    for number, cells in rows:
+        numbers.append(number)
+        for start, run in zip(starts, runs, strict=True):
+            run.append("\0".join(cells[start : start + _RUN]))
+        if not len(numbers) % _BATCH_ROWS:
+            have_read(source, len(numbers), "rows")
+
+    @lru_cache(maxsize=4)
+    def column(position: int) -> Column:
+        run, at = divmod(position, _RUN)
+        cells = (joined.split("\0", at + 1)[at] for joined in runs[run])
+        return Column.of(names[position], cells, lambda row: f"{source}, {row_word} {numbers[row]}")
 
     return Table(source, names, column, len(numbers))

@@ -3,18 +3,26 @@
 import re
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
 from mdr_plugin.dataset import MAX_LEVELS, MISSING, Covariate, Factor
 from mdr_plugin.errors import InputError
-from mdr_plugin.readers.collect import Exposure
+from mdr_plugin.readers.calls import Calls
 from mdr_plugin.readers.columns import Rows, listing
 from mdr_plugin.readers.sheets import Sheet
-from mdr_plugin.readers.values import categories, is_mostly_numeric, number, numbers
+from mdr_plugin.readers.values import categories, is_mostly_numeric, number, numbers, refuse_outliers
+
+_MISSING = "--missing-covar"
 
 Source = tuple[Sheet, str]
 """A column, and the sheet that has it."""
+
+
+class Exposure(NamedTuple):
+    factor: Factor
+    calls: Calls
 
 
 def find_columns(sheets: Sequence[Sheet], names: Sequence[str], option: str) -> list[Source]:
@@ -43,20 +51,25 @@ def _expand(sheets: Sequence[Sheet], name: str, option: str) -> list[Source]:
     raise InputError(f"{option} names the column {name!r}, which no file has: {have}. Check the name and --covar.")
 
 
-def read_covariate(source: Source, missing_codes: Sequence[str], categorical: bool) -> Covariate:
+def read_covariate(
+    source: Source, missing_codes: Sequence[str], categorical: bool, checks_outliers: bool = False
+) -> Covariate:
     """Give each sample of the cohort its number or level, or NaN."""
     sheet, name = source
-    column = sheet.column(name)
-    keys = categories(column, missing_codes)
-    if not categorical and is_mostly_numeric(column, keys):
-        return Covariate(name, sheet.spread(numbers(column, missing_codes, "--missing-covar")))
+    column, missing = sheet.column(name), sheet.missing_codes(missing_codes)
+    keys = categories(column, missing, _MISSING)
+    if not categorical and not sheet.declares_categorical(name) and is_mostly_numeric(column, keys):
+        values = numbers(column, missing, _MISSING)
+        if checks_outliers:
+            refuse_outliers(column, values, _MISSING)
+        return Covariate(name, values)
     commonest_last = np.argsort(column.counts(), kind="stable").tolist()
     spelling = {key: column.values[at] for at in commonest_last if (key := keys[at]) is not None}
     ordered = sorted(spelling, key=_natural_order)
     level_of: dict[str | None, float] = {key: level for level, key in enumerate(ordered)}
-    values = np.array([level_of.get(key, np.nan) for key in keys])[column.codes]
+    values = np.array([level_of.get(key, np.nan) for key in keys], float)[column.codes]
     labels = tuple(spelling[key] if number(key) is None else key for key in ordered)
-    return Covariate(name, sheet.spread(values), labels)
+    return Covariate(name, values, labels)
 
 
 def _natural_order(key: str) -> tuple[object, ...]:

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from mdr_plugin.dataset import Dataset, Factor
+from mdr_plugin.dataset import Dataset
 from mdr_plugin.errors import InputError
 from mdr_plugin.plugins.reader import Samples
 from mdr_plugin.readers.assemble import GenotypeFile, assemble
@@ -16,6 +16,7 @@ from mdr_plugin.readers.columns import Column, Table, listing
 from mdr_plugin.readers.genotype_table import TableReader, table_samples
 from mdr_plugin.readers.journal import Journal
 from mdr_plugin.readers.options import ReadOptions
+from mdr_plugin.readers.roles import Fitted
 from mdr_plugin.readers.workbook import cell_text
 
 _SOURCE = "the table"
@@ -38,7 +39,7 @@ def dataset_from_table(
     covariates: Any = None,
     strata: Any = None,
     need_phenotype: bool = True,
-    only: Sequence[Factor] | None = None,
+    fitted: Fitted | None = None,
 ) -> Dataset:
     """Wrap a DataFrame or an array of samples by columns.
 
@@ -78,7 +79,7 @@ def dataset_from_table(
     )
     ids = list(map(cell_text, labels))
     reader = _FrameReader(table_samples(whole, ids))
-    return assemble([GenotypeFile(Path(_SOURCE), reader)], options, Journal(), need_phenotype, only)
+    return assemble([GenotypeFile(Path(_SOURCE), reader)], options, Journal(), need_phenotype, fitted)
 
 
 def _is_pandas(value: Any) -> bool:

@@ -11,15 +11,17 @@ import numpy as np
 from mdr_plugin.dataset import MISSING
 from mdr_plugin.errors import InputError
 from mdr_plugin.plugins.reader import Block, Reader, Request, Samples, Variant, in_blocks
-from mdr_plugin.readers.calls import Calls, count_alleles, meaning
+from mdr_plugin.readers.calls import Calls, count_alleles, meaning, with_deletion
 from mdr_plugin.readers.columns import Column, Table, listing
 from mdr_plugin.readers.ids import bare, is_id_name
 from mdr_plugin.readers.layout import read_table
+from mdr_plugin.readers.minus_one import is_centred
+from mdr_plugin.readers.other_layouts import refuse_column_per_allele
 from mdr_plugin.readers.phenotype import has_usual_name
 from mdr_plugin.readers.plink_samples import PEDIGREE_COLUMNS
-from mdr_plugin.readers.sheets import id_columns, is_id_like, is_row_count
+from mdr_plugin.readers.sheets import id_columns, is_id_like, is_row_numbers
 from mdr_plugin.readers.text import plain_suffix
-from mdr_plugin.readers.values import canonical, number
+from mdr_plugin.readers.values import blanks, canonical, number
 from mdr_plugin.readers.vcf import MULTIALLELIC
 from mdr_plugin.readers.workbook import WORKBOOK_SUFFIXES
 
@@ -35,7 +37,7 @@ class TableReader(Reader):
         return plain_suffix(path) in (".csv", ".tsv", ".txt", ".tab", ".dat", *WORKBOOK_SUFFIXES)
 
     def samples(self, path: Path) -> Samples:
-        table = read_table(path, _is_data)
+        table = read_table(path, _is_data, genotypes=True)
         if set(table) <= table.unnamed:
             _name_as_java_mdr(table)
         return table_samples(table)
@@ -72,6 +74,7 @@ def table_samples(table: Table, ids: Sequence[str] | None = None) -> Samples:
     """Find the IDs, unless they are given, and the columns that could be the phenotype."""
     family, own = id_columns(table)
     names = list(table)
+    named = own is not None
     if own is None and ids is None:
         own = _unnamed_ids(table, names)
     shared: dict[frozenset[str], frozenset[str]] = {}
@@ -82,12 +85,16 @@ def table_samples(table: Table, ids: Sequence[str] | None = None) -> Samples:
             contents[name] = shared.setdefault(values, values)
     if names[0] in table.unnamed and len(contents.get(names[0], ())) == table.length:
         del contents[names[0]]
+    refuse_column_per_allele(table, [name for name, values in contents.items() if len(values) <= 5])
     coded = {values for values in shared if _could_only_be_genotypes(values)}
     return _TableSamples(
         list(table[own]) if own else ids or [str(row + 1) for row in range(table.length)],
         list(table[family]) if family else None,
         table,
         [name for name, values in contents.items() if values not in coded or has_usual_name(name)],
+        other_ids=[]
+        if named
+        else [name for name in names[:3] if name not in (own, *table.unnamed) and _holds_ids(table[name])],
         table=table,
         contents=contents,
     )
@@ -95,8 +102,9 @@ def table_samples(table: Table, ids: Sequence[str] | None = None) -> Samples:
 
 def _unnamed_ids(table: Table, names: list[str]) -> str | None:
     """IDs come first, or after the row numbers that R and pandas add."""
-    if names[0] in table.unnamed and len(names) > 1 and is_row_count(table[names[0]]):
-        return names[1] if _holds_ids(table[names[1]]) else names[0] if table[names[0]][0] == "1" else None
+    if names[0] in table.unnamed and len(names) > 1 and is_row_numbers(first := table[names[0]]):
+        counts_from_zero = first[-1] == str(len(first) - 1)
+        return names[1] if _holds_ids(table[names[1]]) else None if counts_from_zero else names[0]
     return names[0] if names[0] in table.unnamed or _holds_ids(table[names[0]]) else None
 
 
@@ -106,7 +114,11 @@ def _holds_ids(column: Column) -> bool:
 
 def _could_only_be_genotypes(values: frozenset[str]) -> bool:
     meanings = set(map(meaning, values)) - {None}
-    return all(isinstance(one, tuple) for one in meanings) or meanings in ({0, 1, 2}, {1, 2, 3})
+    return (
+        all(isinstance(one, tuple) for one in meanings)
+        or meanings in ({0, 1, 2}, {1, 2, 3})
+        or (meanings == {0, 1} and "-1" in values)
+    )
 
 
 class _Genotypes:
@@ -120,19 +132,50 @@ class _Genotypes:
         self._contents = {
             name: values for name, values in samples.contents.items() if reserved.isdisjoint((name, bare(name)))
         }
-        self._pairs = False
-        meanings = self._interpret()
-        self._pairs = _has_pairs([(meanings[values], n) for values, n in Counter(self._contents.values()).items()])
-        self._meanings = self._interpret()
+        self._pairs = self._centred = False
+        self._interpret()
+        kinds = Counter(self._contents.values()).items()
+        self._pairs = _has_pairs([(self._meanings[values], columns) for values, columns in kinds])
+        self._interpret()
+        if not self._pairs and self._uses_minus_one():
+            self._centred = True
+            self._interpret()
 
-    def _interpret(self) -> dict[frozenset[str], set[object]]:
-        return {values: set(map(self._meaning, values)) - {None} for values in set(self._contents.values())}
+    def _interpret(self) -> None:
+        self._readings = {values: self._read(values) for values in set(self._contents.values())}
+        self._meanings = {values: set(reading.values()) - {None} for values, reading in self._readings.items()}
 
-    def _meaning(self, value: str) -> object:
-        # Among pairs of alleles, PLINK's 0 and 0/0 mean no call.
-        if (self._missing and canonical(value) in self._missing) or (self._pairs and meaning(value) == 0):
-            return None
-        return meaning(value)
+    def _read(self, values: frozenset[str]) -> dict[str, object]:
+        """Say what each value means in a column that has these."""
+        coded = {value for value in values if self._missing and canonical(value) in self._missing}
+        reading: dict[str, object] = {value: meaning(value) for value in values}
+        if self._centred:
+            shifted = {"-1": 0, "0": 1, "1": 2}
+            reading = {
+                value: shifted.get(canonical(value), None if one is None else value) for value, one in reading.items()
+            }
+        elif self._pairs:
+            # Among pairs of alleles, PLINK's 0 and 0/0 mean no call.
+            coded |= {value for value in values if reading[value] == 0}
+        if not any("-" in value and not number(value) for value in coded):
+            reading |= with_deletion(values)
+        return reading | dict.fromkeys(coded)
+
+    def _meaning(self, name: str, value: str) -> object:
+        return self._readings[self._contents[name]][value]
+
+    def _uses_minus_one(self) -> bool:
+        """All the variants vote, so that one column of another kind decides nothing."""
+        negative = {values for values in self._meanings if "-1" in map(canonical, values)}
+        if not negative or "-1" in self._missing:
+            return False
+        kinds = {name: self._contents[name] for name in self._contents if self._is_variant(name)}
+        centred = [name for name, values in kinds.items() if values in negative and self._meanings[values] <= {0, 1}]
+        counted = sum(
+            2 in self._meanings[values] and (values in negative or bool(self._meanings[values] & {0, 3}))
+            for values in kinds.values()
+        )
+        return is_centred(self._table, centred, counted)
 
     def variants(self) -> Iterator[tuple[Variant, Calls]]:
         for note in self._table.notes:
@@ -144,7 +187,28 @@ class _Genotypes:
         wanted = [name for name in coded if self._request.wants(Variant(name))]
         for name in wanted:
             self._refuse_strays(name)
+        self._refuse_doubtful_gaps(wanted)
         return self._from_pairs(wanted) if self._pairs else self._from_counts(wanted, coded)
+
+    def _refuse_doubtful_gaps(self, names: list[str]) -> None:
+        """`--` cannot be both a missing call and two deletions, and a gene's null allele is no missing call."""
+        kinds = {self._contents[name]: name for name in names}
+        missing = {
+            value: name for values, name in kinds.items() for value in values if self._meaning(name, value) is None
+        }
+        for values, name in kinds.items():
+            if clash := [value for value in sorted(values) if value in missing and self._meaning(name, value)]:
+                raise InputError(
+                    f"{self._table[name].cell(clash[0])}: {clash[0]!r} seems to hold a deletion here, but to mean "
+                    f"missing in {missing[clash[0]]!r}. Write the deletion as D, or give --missing-code={clash[0]!r}."
+                )
+        nulls = {value for value in missing if canonical(value) == "null" and "null" not in self._missing}
+        for name in names if nulls else ():
+            if (own := nulls & self._contents[name]) and "null" not in blanks(self._table[name]):
+                raise InputError(
+                    f"{self._table[name].cell(min(own))}: null may be this gene's genotype. If so, give --factor "
+                    f"{name!r}; if it means missing, give --missing-code null."
+                )
 
     def _strays(self, name: str) -> set[object]:
         kind = tuple if self._pairs else int
@@ -158,10 +222,10 @@ class _Genotypes:
             return bool(_VARIANT_NAME.fullmatch(name))
         if not strays or _VARIANT_NAME.fullmatch(name):
             return True
-        if strays == meanings or {3, "4"} <= meanings:
+        if strays == meanings or {3, "4"} <= meanings or (self._centred and "2" in strays and 0 not in meanings):
             return False
         column = self._table[name]
-        held, counts = list(map(self._meaning, column.values)), column.counts()
+        held, counts = [self._meaning(name, value) for value in column.values], column.counts()
         share = counts[[one in strays for one in held]].sum() / counts[[one is not None for one in held]].sum()
         dosages = all(0 < (number(str(one)) or 0) < 2 for one in strays)
         return bool(share < (0.5 if len(strays) <= 2 or dosages else 0.05))
@@ -169,8 +233,9 @@ class _Genotypes:
     def _refuse_strays(self, name: str) -> None:
         if strays := self._strays(name):
             column = self._table[name]
-            value = next(value for value in column if self._meaning(value) in strays)
-            coding = "a pair of alleles" if self._pairs else "0, 1 or 2; dosages need hard calls"
+            value = next(value for value in column if self._meaning(name, value) in strays)
+            counts = "-1, 0 or 1" if self._centred else "0, 1 or 2"
+            coding = "a pair of alleles" if self._pairs else f"{counts}; dosages need hard calls"
             raise InputError(
                 f"{column.cell(value)}: {value!r} is not a genotype ({coding}). Correct it, give "
                 f"--missing-code={value!r} if it means missing, or list the column in an --exclude file."
@@ -180,7 +245,7 @@ class _Genotypes:
         crowded = []
         for name in names:
             column = self._table[name]
-            pairs = [one if isinstance(one := self._meaning(value), tuple) else None for value in column.values]
+            pairs = [one if isinstance(one := self._meaning(name, value), tuple) else None for value in column.values]
             if counted := count_alleles(pairs):
                 yield Variant(name, alleles=counted[0]), counted[1][column.codes]
             else:
@@ -191,14 +256,15 @@ class _Genotypes:
 
     def _from_counts(self, names: list[str], coded: list[str]) -> Iterator[tuple[Variant, Calls]]:
         lowest = self._lowest_code(names, coded)
-        levels = (str(lowest), str(lowest + 1), str(lowest + 2))
+        levels = ("-1", "0", "1") if self._centred else (str(lowest), str(lowest + 1), str(lowest + 2))
+        if self._centred:
+            self._request.note("The genotypes are coded -1, 0 and 1; -1 is not taken for a missing call.")
         if binary := [name for name in names if len(self._meanings[self._contents[name]]) == 2]:
             self._request.note(f"Columns with two levels are searched as variants: {listing(binary, 20)}.")
         for name in names:
             column = self._table[name]
-            calls = [
-                one - lowest if isinstance(one := self._meaning(value), int) else MISSING for value in column.values
-            ]
+            held = [self._meaning(name, value) for value in column.values]
+            calls = [one - lowest if isinstance(one, int) else MISSING for one in held]
             yield Variant(name, levels=levels), np.array(calls, np.uint8)[column.codes]
 
     def _lowest_code(self, wanted: list[str], coded: list[str]) -> int:
@@ -207,17 +273,11 @@ class _Genotypes:
         if zeros and threes:
             name, code = (threes[0], 3) if len(threes) <= len(zeros) else (zeros[0], 0)
             column = self._table[name]
-            cell = column.cell(next(value for value in column.values if self._meaning(value) == code))
+            cell = column.cell(next(value for value in column.values if self._meaning(name, value) == code))
             raise InputError(
                 f"The genotype columns use all of 0, 1, 2 and 3; see the {code} at {cell}. If 3 or 0 means missing, "
                 "give --missing-code 3 or --missing-code 0. If that column is no variant, give it to --factor, "
                 "or list it in an --exclude file."
-            )
-        negative = [name for name in wanted if any(canonical(value) == "-1" for value in self._contents[name])]
-        if negative and not threes and not self._holding(coded, 2) and "-1" not in self._missing:
-            raise InputError(
-                f"{self._table.source}: the genotype columns, such as {negative[0]!r}, use -1, 0 and 1. If those are "
-                "the three genotypes, add 1 to each; if -1 means missing, give --missing-code=-1."
             )
         return int(bool(threes) or (not zeros and len(self._holding(coded, 3)) > len(self._holding(coded, 0))))
 

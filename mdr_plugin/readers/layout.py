@@ -9,24 +9,29 @@ from pathlib import Path
 
 from mdr_plugin.errors import InputError
 from mdr_plugin.readers.calls import meaning
-from mdr_plugin.readers.columns import Row, Table, clean, listing, table_of_rows
-from mdr_plugin.readers.ids import is_id_name
+from mdr_plugin.readers.columns import Row, Table, TypedNumber, clean, listing, table_of_few_wanted, table_of_rows
+from mdr_plugin.readers.ids import bare, is_id_name
+from mdr_plugin.readers.other_layouts import refuse_other_layout
 from mdr_plugin.readers.text import text_lines
-from mdr_plugin.readers.workbook import WORKBOOK_SUFFIXES, sheet_rows
+from mdr_plugin.readers.workbook import is_workbook, sheet_rows
 
 _SAMPLE_ROWS = 40
 _SPACES = " "
 _DELIMITERS = ("\t", ";", ",", _SPACES, "|")
+_QUOTED_CELL = re.compile(r'(?<![^\s,;|])"(?:[^"]|"")*+(?:"(?![^\s,;|])|\Z)')
+"""It may hold line breaks, and so go on past the lines that are looked at."""
 _WORD = re.compile(r'"[^"]*"(?!\S)|\S+')
 
 
-def read_table(path: Path, is_data: Callable[[list[str]], bool]) -> Table:
-    """Read a table. `is_data` says whether its first row is data, and so not a header."""
+def read_table(path: Path, is_data: Callable[[list[str]], bool], genotypes: bool) -> Table:
+    """Read a table, of genotypes or not. `is_data` says whether its first row is data, and so not a header."""
     rows, notes = read_rows(path)
     start = list(islice(rows, _SAMPLE_ROWS))
     if not start:
         raise InputError(f"{path} is empty; give a table with a row for each sample.")
     top = _top_row(start)
+    if genotypes:
+        refuse_other_layout(path, [cells for _, cells in start], top)
     # Above two columns, one name is R's header for row names and a value, and one ID is a sample with no value.
     while top and len(start[top - 1][1]) <= len(start[top][1]) == 2 and is_data(list(map(clean, start[top][1]))):
         if start[top - 1][1][0].startswith("#"):
@@ -35,6 +40,7 @@ def read_table(path: Path, is_data: Callable[[list[str]], bool]) -> Table:
     if top:
         notes.append(f"{path.name}: the table starts on line {start[top][0]}; what is above it was skipped.")
     header = [clean(cell) for cell in start[top][1]]
+    types: list[str] = []
     if is_data(header):
         if top and not start[top - 1][1][0].startswith("#"):
             raise InputError(
@@ -45,13 +51,16 @@ def read_table(path: Path, is_data: Callable[[list[str]], bool]) -> Table:
         needed = max(_filled_width(cells) for _, cells in body)
     else:
         body = start[top + 1 :]
+        if types := _oxford_types(header, body):
+            header, body = ["FID", "IID", *header[2:]] if bare(header[1]) == "id2" else ["IID", *header[1:]], body[1:]
         header = [""] * _has_row_names(header, body) + header
         needed = _filled_width(header)
     names = [name or f"column {position + 1}" for position, name in enumerate(header)]
     if repeated := [name for name, count in Counter(names).items() if count > 1]:
         raise InputError(f"{path}, line {start[top][0]}: the header repeats {listing(repeated)}; rename one of each.")
     fitted = _fitted(path, chain(body, rows), needed, len(names), start[top][0])
-    table = table_of_rows(str(path), names, fitted, "row" if path.suffix.lower() in WORKBOOK_SUFFIXES else "line")
+    store = table_of_rows if genotypes or is_workbook(path) else table_of_few_wanted
+    table = store(str(path), names, fitted, "row" if is_workbook(path) else "line")
     if not table.length:
         raise InputError(f"{path} has a header but no rows; give a table with a row for each sample.")
     table.notes, table.unnamed = notes, {name for name, given in zip(names, header, strict=True) if not given}
@@ -59,12 +68,24 @@ def read_table(path: Path, is_data: Callable[[list[str]], bool]) -> Table:
     for name in table.unnamed:
         if not any(table[name].values):
             del table.positions[name]
+    for name, kind in zip(names, types, strict=False):
+        if kind == "D":
+            table.categorical.add(name)
+        elif kind == "0" and name not in ("FID", "IID"):
+            table.positions.pop(name, None)
     return table
+
+
+def _oxford_types(header: list[str], body: list[Row]) -> list[str]:
+    """Under the header of an Oxford .sample is each column's type: 0 for IDs and call rates, D, C, P or B."""
+    types = [clean(cell).upper() for _, cells in body[:1] for cell in cells]
+    headed = len(header) == len(types) > 1 and bare(header[0]) in ("id", "id1")
+    return types if headed and types[0] == "0" and {"0"} < set(types) <= set("0DCPB") else []
 
 
 def read_rows(path: Path) -> tuple[Iterator[Row], list[str]]:
     """Return the rows that are not empty, and notes on how they were found."""
-    rows, notes = sheet_rows(path) if path.suffix.lower() in WORKBOOK_SUFFIXES else (_text_rows(path), [])
+    rows, notes = sheet_rows(path) if is_workbook(path) else (_text_rows(path), [])
     return (row for row in rows if any(map(str.strip, row[1]))), notes
 
 
@@ -101,7 +122,8 @@ def _holds_rows(cell: str, delimiter: str, width: int) -> bool:
 
 def _delimiter(lines: list[str]) -> str:
     """Choose the delimiter that cuts the most lines into one number of cells."""
-    lines = [re.sub(r"([,;]) +", r"\1", re.sub(r'"[^"]*"', "q", line)) for line in lines if line.strip()]
+    unquoted = _QUOTED_CELL.sub("q", "".join(lines))
+    lines = [re.sub(r"([,;]) +", r"\1", re.sub(r'"[^"]*"', "q", line)) for line in unquoted.split("\n") if line.strip()]
 
     def fit(delimiter: str) -> int:
         widths = Counter(len(line.split()) if delimiter == _SPACES else line.count(delimiter) + 1 for line in lines)
@@ -119,7 +141,7 @@ def _delimiter(lines: list[str]) -> str:
 
 def _decimal_mark(rows: list[Row]) -> str | None:
     """Look at the numbers whose mark cannot be grouping thousands."""
-    cells = {cell for _, row in rows for cell in row}
+    cells = {cell for _, row in rows for cell in row if not isinstance(cell, TypedNumber)}
     marks = {match[1] for cell in cells if (match := re.fullmatch(r"\s*-?\d+([.,])(\d\d?|\d{4,})\s*", cell))}
     return marks.pop() if len(marks) == 1 else None
 

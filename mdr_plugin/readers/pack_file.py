@@ -2,6 +2,7 @@
 
 import json
 import zipfile
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -9,10 +10,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from mdr_plugin.dataset import Account, Covariate, Dataset, Factor, InputFile, Phenotype, Tally
+from mdr_plugin.dataset import Account, Covariate, Dataset, Factor, InputFile, Origin, Phenotype, Tally
 from mdr_plugin.errors import InputError, UsageError
 from mdr_plugin.files import written_whole
-from mdr_plugin.readers.options import ReadOptions
+from mdr_plugin.plugins.options import digests_of, files_of, flag_of, given_to
 
 SUFFIX = ".mdrpack"
 _FORMAT = {"format": "mdr-pack", "version": 1}
@@ -22,8 +23,18 @@ def is_pack(path: Path) -> bool:
     return path.suffix.lower() == SUFFIX
 
 
-def write_pack(dataset: Dataset, path: Path) -> None:
-    """Write the dataset whole or not at all. The same dataset gives the same bytes."""
+def write_pack(
+    dataset: Dataset,
+    path: Path,
+    holders: Sequence[object] = (),
+    columns: Collection[str] = (),
+    sources: Sequence[Path] = (),
+) -> None:
+    """Write the dataset whole or not at all. The same dataset gives the same bytes.
+
+    `holders` have the options that it was read with. Of its other columns, which may hold names and birth dates, only
+    `columns` are kept. It is no more readable than its files, or than `sources`.
+    """
 
     def column(held: Phenotype | Covariate | None) -> dict[str, Any] | None:
         return None if held is None else vars(held) | {"values": held.values.tolist()}
@@ -39,17 +50,20 @@ def write_pack(dataset: Dataset, path: Path) -> None:
         "phenotype": column(dataset.phenotype),
         "covariates": list(map(column, dataset.covariates)),
         "strata": column(dataset.strata),
-        "columns": {name: list(cells) for name, cells in dataset.columns.items()},
+        "columns": {name: list(dataset.columns[name]) for name in columns},
         "account": asdict(dataset.account),
+        "origin": dataset.origin and [dataset.origin.cohort, dataset.origin.places.tolist()],
+        "digests": digests_of(*holders),
         "checksum": dataset.checksum(),
     }
-    with written_whole(path) as draft, zipfile.ZipFile(draft, "w") as archive:
+    sources = [*sources, *(Path(file.path) for file in dataset.account.files)]
+    with written_whole(path, as_private_as=sources) as draft, zipfile.ZipFile(draft, "w") as archive:
         archive.writestr(zipfile.ZipInfo("dataset.json"), json.dumps(header))
         archive.writestr(zipfile.ZipInfo("calls.bin"), np.ascontiguousarray(dataset.packed).reshape(-1).data)
 
 
-def read_pack(path: Path, options: ReadOptions) -> Dataset:
-    """Read a pack. Any of `options` that is given must be what the pack was made with."""
+def read_pack(path: Path, holders: Sequence[object]) -> Dataset:
+    """Read a pack. Any option that was given to one of `holders` must be what the pack was made with."""
     if not path.is_file():
         raise InputError(f"The genotype file {path} does not exist. Check the path.")
     try:
@@ -66,7 +80,8 @@ def read_pack(path: Path, options: ReadOptions) -> Dataset:
     except Exception as error:
         # Damage to a zip's directory surfaces as almost any exception.
         raise InputError(f"{path} is cut short, damaged or no pack ({error}); run mdr pack again.") from error
-    _refuse_other_options(path, dataset.account.options, options)
+    for holder in holders:
+        _refuse_other_options(path, dataset.account, header.get("digests", {}), holder)
     return dataset
 
 
@@ -92,15 +107,25 @@ def _dataset(header: dict[str, Any], calls: NDArray[np.uint8]) -> Dataset:
         header["strata"] and covariate(header["strata"]),
         header["family_ids"],
         header["columns"],
+        Origin(origin[0], np.array(origin[1], np.intp)) if (origin := header.get("origin")) else None,
     )
 
 
-def _refuse_other_options(path: Path, packed: dict[str, object], options: ReadOptions) -> None:
-    """A pipeline stages files in other folders, so those are compared by name."""
-    for name, value in options.given().items():
-        before = packed.get(name)
-        is_file = isinstance(getattr(options, name), Path)
-        if before != value and not (is_file and Path(str(before)).name == Path(str(value)).name):
-            flag = "--" + name.replace("_", "-")
-            was = f"with {flag} {before}" if name in packed else f"without {flag}"
-            raise UsageError(f"{path} was packed {was}, and is used as it is. Drop {flag}, or run mdr pack again.")
+def _refuse_other_options(path: Path, account: Account, digests: Mapping[str, str], holder: object) -> None:
+    """Files are compared by content, since a pipeline stages them in other folders and under other names."""
+    files, contents = files_of(holder), digests_of(holder)
+    for name, value in json.loads(json.dumps(given_to(holder), default=str)).items():
+        flag, before = flag_of(name), account.options.get(name)
+        fault: str | None
+        if name not in account.options:
+            fault = "without one"
+        elif name not in files:
+            fault = None if str(before) == str(value) else f"with {before}"
+        elif name not in contents:
+            raise InputError(f"{flag} {value} is no file, so it cannot be the one in {path}. Drop {flag}.")
+        elif name not in digests:
+            raise UsageError(f"{path} has no checksum of {flag} {before}. Drop {flag}, or run mdr pack again.")
+        else:
+            fault = None if digests[name] == contents[name] else f"with a file that differs from {value}"
+        if fault:
+            raise UsageError(f"{path} was not packed with this {flag}, but {fault}. Drop it, or run mdr pack again.")

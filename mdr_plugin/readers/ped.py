@@ -23,7 +23,7 @@ from mdr_plugin.readers.plink_samples import (
 from mdr_plugin.readers.plink_variants import allele_pair, is_usable, variant_lines
 from mdr_plugin.readers.text import first_bytes, plain_suffix
 from mdr_plugin.readers.values import canonical
-from mdr_plugin.readers.vcf import MULTIALLELIC
+from mdr_plugin.readers.vcf import MULTIALLELIC, allele_problem
 
 _LEAD = len(FAM_COLUMNS)
 _RAW_NAME = re.compile(r"(.+)_([^_(]+)(?:\(/(.+)\))?")
@@ -84,10 +84,12 @@ class PedReader(FilesetReader):
                 used, rows = np.unique(first.codes * len(second.values) + second.codes, return_inverse=True)
                 sides = (divmod(code, len(second.values)) for code in used.tolist())
                 pairs = [_pair(first.values[left], second.values[right]) for left, right in sides]
-            if counted := count_alleles(pairs):
-                yield line[0]._replace(alleles=counted[0]), counted[1][rows]
-            else:
+            if not (counted := count_alleles(pairs)):
                 request.leave_out(MULTIALLELIC)
+            elif problem := allele_problem(*counted[0]):
+                request.leave_out(problem)
+            else:
+                yield line[0]._replace(alleles=counted[0]), counted[1][rows]
 
 
 def _pair(first: str, second: str) -> Pair | None:
@@ -118,7 +120,7 @@ class RawReader(Reader):
 
     def blocks(self, path: Path, samples: Samples, request: Request) -> Iterator[Block]:
         assert isinstance(samples, _Lines)
-        request.note("A .raw names no chromosomes, so any variants on X, Y or MT are analysed with the rest.")
+        request.note("A .raw names no chromosomes, so X and Y are left out only where SEX and the calls show them.")
         return in_blocks(self._variants(samples, request))
 
     def _variants(self, samples: _Lines, request: Request) -> Iterator[tuple[Variant, Calls]]:

@@ -1,10 +1,10 @@
 """Decides which samples are analysed, and gathers all but their genotypes."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,16 +12,17 @@ from numpy.typing import NDArray
 from mdr_plugin.dataset import MAX_LEVELS, Covariate, Phenotype, Tally
 from mdr_plugin.errors import InputError, UsageError
 from mdr_plugin.plugins.reader import Samples
-from mdr_plugin.readers.collect import Exposure
 from mdr_plugin.readers.columns import Rows
-from mdr_plugin.readers.covariates import Source, as_exposure, find_columns, read_covariate, restrict
+from mdr_plugin.readers.covariates import Exposure, Source, as_exposure, find_columns, read_covariate, restrict
 from mdr_plugin.readers.ids import Ids, examples
 from mdr_plugin.readers.journal import Journal, log
 from mdr_plugin.readers.options import ReadOptions
 from mdr_plugin.readers.phenotype import choose_column, describe, has_usual_name, read_phenotype
+from mdr_plugin.readers.roles import Fitted, Roles, names_in
 from mdr_plugin.readers.sample_lists import listed_samples
+from mdr_plugin.readers.sex import Sex, known_sex
 from mdr_plugin.readers.sheets import Sheet, read_sheet
-from mdr_plugin.readers.values import BLANKS
+from mdr_plugin.readers.values import blanks
 
 _STEMS = {"phenotypes": "PHENO", "covariates": "COVAR"}
 
@@ -35,23 +36,43 @@ class People:
     covariates: list[Covariate]
     strata: Covariate | None
     exposures: list[Exposure]
+    sex: Sex | None
     sheet: Sheet
     """The phenotype's file."""
     used: list[str]
     """The names of the columns above."""
 
-    def other_columns(self, variants: Collection[str]) -> dict[str, list[str | None]]:
+    def other_columns(self, variants: Collection[str]) -> Mapping[str, list[str | None]]:
         """Return the columns of the phenotype's file that are neither it nor genotypes."""
         wanted = {*self.sheet.phenotypes, *self.used} - {self.phenotype.name if self.phenotype else ""}
-        rows, columns = self.sheet.rows[self.kept], {}
-        for name in self.sheet.samples.columns:
-            if name in wanted and name not in variants:
-                column = self.sheet.column(name)
-                values = np.array(
-                    [*(None if value.casefold() in BLANKS else value for value in column.values), None], object
-                )
-                columns[name] = values[np.append(column.codes, -1)[rows]].tolist()
-        return columns
+        names = [name for name in self.sheet.samples.columns if name in wanted and name not in variants]
+        columns = _Columns(replace(self.sheet, rows=self.sheet.rows[self.kept]), dict.fromkeys(names))
+        # A table of genotypes is too big to keep for their sake.
+        return dict(columns) if any(name in variants for name in self.sheet.samples.columns) else columns
+
+
+class _Columns(Mapping[str, list[str | None]]):
+    """Decodes a column when it is asked for, since a biobank's file has thousands that never are."""
+
+    def __init__(self, sheet: Sheet, names: Collection[str]) -> None:
+        self._sheet, self._names = sheet, names
+
+    def __getitem__(self, name: str) -> list[str | None]:
+        if name not in self._names:
+            raise KeyError(name)
+        column = self._sheet.column(name)
+        missing = blanks(column)
+        values = np.array([None if value.casefold() in missing else str(value) for value in column.values], object)
+        return values[column.codes].tolist()
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._names)
+
+    def __len__(self) -> int:
+        return len(self._names)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return dict, (dict(self),)
 
 
 class _Sieve:
@@ -70,108 +91,129 @@ class _Sieve:
             raise InputError(f"No sample is left to analyse: {reasons}. Check these files' IDs and values.")
 
 
-class _Roles(NamedTuple):
-    """The columns that the options name."""
-
-    factors: list[Source]
-    strata: list[Source]
-    covariates: list[Source]
-    categorical: list[Source]
-
-    @classmethod
-    def find(cls, sheets: Sequence[Sheet], options: ReadOptions) -> "_Roles":
-        factors = find_columns(sheets, options.factor, "--factor")
-        factors.sort(key=lambda source: list(source[0].samples.columns).index(source[1]))
-        strata = find_columns(sheets, [options.strata] if options.strata else [], "--strata")
-        if len(strata) > 1:
-            raise UsageError(f"--strata is {options.strata!r}; give one column, and the others with --categorical.")
-        categorical = find_columns(sheets, options.categorical, "--categorical")
-        covariates = find_columns(sheets, [*options.covar_name, *options.categorical], "--covar-name")
-        return cls(factors, strata, covariates, categorical)
-
-    @property
-    def names(self) -> list[str]:
-        return _names(self.factors + self.strata + self.covariates)
-
-    def with_rest_of(self, sheet: Sheet, phenotype: Phenotype | None) -> "_Roles":
-        """Make a covariate of each column that has no other role."""
-        taken = {name.casefold() for name in _names(self.factors + self.strata)}
-        taken |= {phenotype.name.casefold()} if phenotype else set()
-        rest = [(sheet, name) for name in sheet.phenotypes if name.casefold() not in taken]
-        if not rest and not self.names:
-            raise InputError(f"{sheet.source} holds no covariate beside its IDs and the phenotype; check --covar.")
-        return self._replace(covariates=rest + [source for source in self.covariates if source[1] not in _names(rest)])
+class _Sheets(NamedTuple):
+    pheno: Sheet
+    covar: Sheet | None
+    every: list[Sheet]
+    """In the order in which a column is looked for."""
 
 
-def gather_people(samples: Samples, ids: Ids, options: ReadOptions, complete: bool, journal: Journal) -> People:
+class _Values(NamedTuple):
+    roles: Roles
+    phenotype: Phenotype | None
+    covariates: list[Covariate]
+    strata: list[Covariate]
+
+
+def gather_people(
+    samples: Samples, ids: Ids, options: ReadOptions, complete: bool, fitted: Fitted | None, journal: Journal
+) -> People:
     """If `complete`, a phenotype is needed, and samples that lack it, a covariate or a stratum are left out."""
-    own = Sheet(ids.source, samples, np.arange(len(samples.ids)))
-    pheno = _sheet("phenotypes", options.pheno, own, ids, options, journal) or own
-    covar = pheno if options.covar == options.pheno else _sheet("covariates", options.covar, own, ids, options, journal)
-    roles = _Roles.find(list({id(sheet): sheet for sheet in (covar, pheno, own) if sheet}.values()), options)
-    phenotype = (_phenotype if complete else _any_phenotype)(pheno, roles.names, options, journal)
-    if covar and options.covar and not options.covar_name:
-        roles = roles.with_rest_of(covar, phenotype)
-    read = partial(read_covariate, missing_codes=options.missing_covar, categorical=True)
-    covariates = [read(source, categorical=source[1] in _names(roles.categorical)) for source in roles.covariates]
-    strata = list(map(read, roles.strata))
-
-    sieve = _listed(ids, options, journal)
-    if complete and phenotype:
-        sieve.drop("not in the phenotype file", pheno.rows < 0)
-        sieve.drop("no phenotype", np.isnan(phenotype.values))
-        for covariate in (*covariates, *strata):
+    sheets, sieve = _sheets_of_listed(samples, ids, options, journal)
+    sex = known_sex(sheets.every, sieve.remaining & (sheets.pheno.rows >= 0))
+    if complete:
+        values = _values(sheets, options, None, sex if options.keep_sex_chromosomes else None, journal)
+        assert values.phenotype
+        sieve.drop("not in the phenotype file", sheets.pheno.rows < 0)
+        sieve.drop("no phenotype", np.isnan(values.phenotype.values))
+        for covariate in (*values.covariates, *values.strata):
             sieve.drop(f"no {covariate.name}", np.isnan(covariate.values))
-    kept = np.flatnonzero(sieve.remaining)
+    else:
+        values = _values_if_any(sheets, options, fitted, journal)
+    roles, phenotype, covariates, strata = values
+    kept, missing = np.flatnonzero(sieve.remaining), options.missing_covar
     return People(
         kept,
         Tally(len(samples.ids), sieve.left_out, len(kept)),
         phenotype and _restricted(phenotype, kept, complete, journal),
         _reported([restrict(covariate, kept) for covariate in covariates], journal),
         restrict(strata[0], kept) if strata else None,
-        [as_exposure(restrict(read(source), kept), 2 if complete else 0) for source in roles.factors],
-        pheno,
+        [as_exposure(restrict(read_covariate(one, missing, True), kept), 2 * complete) for one in roles.factors],
+        sex and sex.among(kept),
+        sheets.pheno,
         roles.names + ([phenotype.name] if phenotype else []),
     )
 
 
-def _names(sources: Sequence[Source]) -> list[str]:
-    return [name for _, name in sources]
+def _sheets_of_listed(samples: Samples, ids: Ids, options: ReadOptions, journal: Journal) -> tuple[_Sheets, _Sieve]:
+    own = Sheet(ids.source, samples, np.arange(len(samples.ids)))
+    pheno = _sheet("phenotypes", options.pheno, own, ids, options, journal) or own
+    covar = pheno if options.covar == options.pheno else _sheet("covariates", options.covar, own, ids, options, journal)
+    sieve = _listed(ids, options, journal)
+    every = {id(sheet): sheet.among(sieve.remaining) for sheet in (covar, pheno, own) if sheet}
+    return _Sheets(every[id(pheno)], every[id(covar)] if options.covar else None, list(every.values())), sieve
 
 
 def _sheet(role: str, path: Path | None, own: Sheet, ids: Ids, options: ReadOptions, journal: Journal) -> Sheet | None:
     if path is None:
         return None
     sheet = read_sheet(journal.reads(role, path), ids, options.id_name, journal, _STEMS[role])
-    # A genotype table whose IDs went unrecognised has the samples 1 to N, which numeric IDs match by chance.
-    if sheet.id_name and (name := own.find(sheet.id_name)):
-        pairs = zip(own.samples.columns[name], sheet.rows.tolist(), strict=True)
-        if any(row >= 0 and cell.casefold() != sheet.samples.ids[row].casefold() for cell, row in pairs):
-            raise InputError(
-                f"{own.source} and {path} both have the column {name!r}, but the first has other IDs for its samples. "
-                f"To join them by that column, give --id-name {name!r}; otherwise rename it."
-            )
+    # A genotype table whose IDs went unrecognised has its rows' numbers, which numeric IDs match by chance.
+    namesake, theirs = sheet.id_name and own.find(sheet.id_name), set(sheet.samples.ids)
+    for name in filter(None, [namesake, *own.samples.other_ids]):
+        cells = own.samples.columns[name]
+        if name == namesake or 2 * len(theirs.intersection(cells)) >= (sheet.rows >= 0).sum():
+            pairs = zip(cells, sheet.rows.tolist(), strict=True)
+            if any(row >= 0 and cell.casefold() != sheet.samples.ids[row].casefold() for cell, row in pairs):
+                raise InputError(
+                    f"The IDs of {path} fit the column {name!r} of {own.source}, which has other IDs or row names for "
+                    f"its samples. To join them by that column, give --id-name {name!r}; otherwise rename it, and "
+                    "head the samples' own column ID."
+                )
     return sheet
 
 
-def _phenotype(sheet: Sheet, taken: Collection[str], options: ReadOptions, journal: Journal) -> Phenotype:
-    name = choose_column(sheet, options.pheno_name, taken)
-    if name in taken:
+def _values(sheets: _Sheets, options: ReadOptions, fitted: Fitted | None, sex: Sex | None, journal: Journal) -> _Values:
+    roles = Roles.find(sheets.every, options)
+    name = choose_column(sheets.pheno, options.pheno_name, roles.names)
+    if name in roles.names:
         raise UsageError(f"{name} is the phenotype, so it cannot be a covariate, stratum or exposure as well.")
-    return read_phenotype(sheet, name, options, journal)
+    real = names_in(find_columns(sheets.every, options.keep_outliers, "--keep-outliers"))
+    phenotype = read_phenotype(sheets.pheno, name, options, name not in real, journal)
+    if sheets.covar and not options.covar_name:
+        roles = roles.with_rest_of(sheets.covar, name)
+    if fitted:
+        roles = fitted.adjusting(roles, sheets.every, name)
+    if sex and sex.source[1] != name and sex.is_mixed and roles.with_strata(sex.source) != roles:
+        roles = roles.with_strata(sex.source)
+        journal.notes.append(f"X, Y and MT reveal sex, so the analysis is adjusted for {sex.source[1]}.")
+    else:
+        sex = None
+
+    def read(source: Source, categorical: bool = False) -> Covariate:
+        categorical |= source[1] in names_in(roles.categorical)
+        covariate = read_covariate(source, options.missing_covar, categorical, source[1] not in real)
+        if sex and source[1] == sex.source[1]:
+            return replace(covariate, values=np.where(sex.groups < 0, np.nan, covariate.values))
+        return covariate
+
+    strata = list(map(partial(read, categorical=True), roles.strata))
+    return _Values(roles, phenotype, list(map(read, roles.covariates)), strata)
 
 
-def _any_phenotype(sheet: Sheet, taken: Collection[str], options: ReadOptions, journal: Journal) -> Phenotype | None:
+def _values_if_any(sheets: _Sheets, options: ReadOptions, fitted: Fitted | None, journal: Journal) -> _Values:
     """Read the phenotype if the user points to one, or if there plainly is one."""
-    if options.pheno_name or options.case or (options.pheno and not taken):
-        return _phenotype(sheet, taken, options, journal)
+    roles = Roles.find(sheets.every, options)
+    pointed = bool(options.pheno_name or options.case or (options.pheno and not roles.names))
+    reading = fitted.reading(options, sheets.pheno) if fitted else options
     try:
-        phenotype = _phenotype(sheet, taken, options, journal)
+        if not (pointed or options.pheno):
+            _refuse_unrelated(sheets.pheno, choose_column(sheets.pheno, reading.pheno_name, roles.names), fitted)
+        return _values(sheets, reading, fitted, None, journal)
     except InputError as error:
+        if pointed:
+            raise
+        # Predictions need none of these columns.
         log.info("No phenotype was read: %s", error)
-        return None
+        return _Values(roles, None, [], [])
+
+
+def _refuse_unrelated(sheet: Sheet, name: str, fitted: Fitted | None) -> None:
+    if fitted and not fitted.is_its_phenotype(name):
+        raise InputError(fitted.doubt(name, sheet.source))
     # In a genotype table, the only candidate may be a variant with two genotypes.
-    return phenotype if options.pheno or sheet.samples.zero_is_missing or has_usual_name(phenotype.name) else None
+    if not (fitted or sheet.samples.zero_is_missing or has_usual_name(name)):
+        raise InputError(f"{name} in {sheet.source} may be a variant. Give --pheno-name if it is the phenotype.")
 
 
 def _listed(ids: Ids, options: ReadOptions, journal: Journal) -> _Sieve:

@@ -2,7 +2,9 @@
 
 import os
 from array import array
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import takewhile
 from pathlib import Path
 
 import numpy as np
@@ -12,6 +14,8 @@ from mdr_plugin.errors import InputError
 from mdr_plugin.plugins.reader import BLOCK_CALLS, Block, Request, Samples
 from mdr_plugin.readers.plink_samples import FilesetReader
 from mdr_plugin.readers.plink_variants import is_usable, variant_lines
+from mdr_plugin.readers.regions import stated_autosomes
+from mdr_plugin.readers.text import text_lines
 
 
 class PgenReader(FilesetReader):
@@ -19,6 +23,16 @@ class PgenReader(FilesetReader):
 
     name = "pgen"
     suffixes = (".pgen", ".pvar", ".psam")
+
+    def files(self, path: Path) -> Sequence[Path]:
+        """`--make-bpgen` writes a .bim and .fam beside the .pgen. Beside a .bed, those are the .bed's."""
+        own, mixed = super().files(path), self._members(path, (".pgen", ".bim", ".fam"))
+        is_mixed = not own[1].is_file() and all(member.is_file() for member in mixed)
+        return mixed if is_mixed and (path == mixed[0] or not mixed[0].with_suffix(".bed").is_file()) else own
+
+    def samples(self, path: Path) -> Samples:
+        header = takewhile(lambda line: line.startswith("##"), text_lines(self.files(path)[1]))
+        return replace(super().samples(path), autosomes=next(filter(None, map(stated_autosomes, header)), None))
 
     def blocks(self, path: Path, samples: Samples, request: Request) -> Iterator[Block]:
         import pgenlib

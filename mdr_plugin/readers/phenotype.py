@@ -6,14 +6,14 @@ from collections.abc import Collection
 
 import numpy as np
 
-from mdr_plugin.dataset import Phenotype
+from mdr_plugin.dataset import FEWEST_SHOWN, Phenotype
 from mdr_plugin.errors import InputError
 from mdr_plugin.readers.columns import Column, clean, listing
 from mdr_plugin.readers.ids import bare
 from mdr_plugin.readers.journal import Journal
 from mdr_plugin.readers.options import ReadOptions
 from mdr_plugin.readers.sheets import Sheet
-from mdr_plugin.readers.values import canonical, categories, is_mostly_numeric, number, numbers
+from mdr_plugin.readers.values import canonical, categories, is_mostly_numeric, number, numbers, refuse_outliers
 
 _USUAL_NAME = re.compile(
     r"class|(case|casecontrol|disease|affection)?status|pheno(type)?1?|response|target|outcome|case(control)?|cc"
@@ -29,7 +29,10 @@ _CONTROL_OF = {
     "yes": "no",
     "y": "n",
     "true": "false",
+    "+": "-",
+    "positive": "negative",
 }
+_MISSING = "--missing-pheno"
 _TRAIT_VALUES = 10
 _STATUS_SHARE = 0.9
 """If two values fill this share of a column, it is a status with strays, however many."""
@@ -56,12 +59,15 @@ def choose_column(sheet: Sheet, name: str | None, taken: Collection[str]) -> str
     raise InputError(f"{sheet.source} holds no phenotype; give a table of sample IDs and status with --pheno.")
 
 
-def read_phenotype(sheet: Sheet, name: str, options: ReadOptions, journal: Journal) -> Phenotype:
+def read_phenotype(sheet: Sheet, name: str, options: ReadOptions, checks_outliers: bool, journal: Journal) -> Phenotype:
     """Give each sample of the cohort its value, or NaN."""
-    column = sheet.column(name)
-    keys = categories(column, options.missing_pheno)
-    if sheet.samples.zero_is_missing and set(keys) - {None} == {"0", "1", "2"} and not options.control:
-        keys = [None if key == "0" and not options.quantitative else key for key in keys]
+    column, missing = sheet.column(name), sheet.missing_codes(options.missing_pheno)
+    keys = categories(column, missing, _MISSING)
+    if sheet.samples.zero_is_missing and not options.control and not options.quantitative:
+        # The samples that are left may lack one of the three.
+        used = set(map(canonical, sheet.whole_column(name).values))
+        if used >= {"0", "1", "2"} >= set(keys) - {None}:
+            keys = [None if key == "0" else key for key in keys]
     counts: Counter[str] = Counter()
     for key, count in zip(keys, column.counts().tolist(), strict=True):
         if key is not None:
@@ -69,8 +75,10 @@ def read_phenotype(sheet: Sheet, name: str, options: ReadOptions, journal: Journ
     if not counts:
         raise InputError(f"{sheet.source}: every value of {name!r} is missing; give the phenotypes with --pheno.")
     if options.quantitative or (options.case is None and _is_trait(counts) and is_mostly_numeric(column, keys)):
-        values = numbers(column, options.missing_pheno, "--missing-pheno")
-        return Phenotype(name, sheet.spread(values), quantitative=True)
+        values = numbers(column, missing, _MISSING)
+        if checks_outliers:
+            refuse_outliers(column, values, _MISSING)
+        return Phenotype(name, values, quantitative=True)
     spelling = dict(zip(keys, column.values, strict=True))
     case, controls = _coding(sheet.source, column, counts, spelling, options)
     if len(controls) > 1 and not options.control:
@@ -79,7 +87,7 @@ def read_phenotype(sheet: Sheet, name: str, options: ReadOptions, journal: Journ
         )
     status = np.array([1.0 if key == case else 0.0 if key in controls else np.nan for key in keys])
     label = case if number(case) is not None else spelling[case]
-    return Phenotype(name, sheet.spread(status[column.codes]), case=label)
+    return Phenotype(name, status[column.codes], case=label)
 
 
 def _is_trait(counts: Counter[str]) -> bool:
@@ -121,7 +129,8 @@ def describe(phenotype: Phenotype) -> str:
     """Say how the phenotype was read."""
     values = phenotype.values[~np.isnan(phenotype.values)]
     if phenotype.quantitative:
-        span = f", from {values.min():g} to {values.max():g}" if values.size else ""
+        # The least and the greatest value would each be one person's.
+        span = f", with mean {values.mean():.3g} and SD {values.std(ddof=1):.3g}" if values.size >= FEWEST_SHOWN else ""
         return f"{phenotype.name} is a quantitative trait of {values.size:,} samples{span}."
     cases = int(values.sum())
     return f"{phenotype.name} = {phenotype.case} marks a case: {cases:,} cases and {values.size - cases:,} controls."

@@ -1,5 +1,7 @@
 """What PLINK's formats share: filesets, lines of fields, and pedigree columns."""
 
+import re
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import chain
@@ -10,11 +12,13 @@ import numpy as np
 
 from mdr_plugin.errors import InputError
 from mdr_plugin.plugins.reader import Reader, Samples
-from mdr_plugin.readers.columns import Column, Row, Table, table_of_rows
+from mdr_plugin.readers.columns import Column, Row, Table, table_of_few_wanted
 from mdr_plugin.readers.text import text_lines
 
 FAM_COLUMNS = ("FID", "IID", "PAT", "MAT", "SEX", "PHENOTYPE")
 PEDIGREE_COLUMNS = ("FID", "IID", "SID", "PAT", "MAT")
+_COMMENT = re.compile(r"#(?!\d|(?i:FID|IID|CHROM)$)")
+"""An ID may be written #12."""
 _NOBODY = ("0", "NA", "-9", ".", "")
 
 
@@ -29,10 +33,13 @@ class FilesetReader(Reader):
         return path in members or (not path.is_file() and members[0].is_file())
 
     def files(self, path: Path) -> Sequence[Path]:
-        endings = [suffix + compression for suffix in self.suffixes for compression in ("", ".zst", ".gz")]
+        return self._members(path, self.suffixes)
+
+    def _members(self, path: Path, suffixes: Sequence[str]) -> list[Path]:
+        endings = [suffix + compression for suffix in suffixes for compression in ("", ".zst", ".gz")]
         prefix = next((str(path).removesuffix(ending) for ending in endings if path.name.endswith(ending)), str(path))
         members = []
-        for suffix in self.suffixes:
+        for suffix in suffixes:
             choices = [Path(prefix + ending) for ending in endings if ending.startswith(suffix)]
             members.append(path if path in choices else next((one for one in choices if one.is_file()), choices[0]))
         return members
@@ -44,15 +51,16 @@ class FilesetReader(Reader):
 def field_rows(path: Path) -> Iterator[Row]:
     """Yield the fields of each line that has any."""
     for number, line in enumerate(text_lines(path), 1):
-        if (fields := line.split()) and not fields[0].startswith("##"):
+        if (fields := line.split()) and not (fields[0][0] == "#" and _COMMENT.match(fields[0])):
             yield number, fields
 
 
-def of_width(path: Path, rows: Iterable[Row], width: int) -> Iterator[Row]:
+def of_width(path: Path, rows: Iterable[Row], width: int, spare: int = 0) -> Iterator[Row]:
+    """PLINK ignores fields past those that it knows. On only some lines, they would be a sign of a space in an ID."""
     for number, fields in rows:
-        if len(fields) != width:
-            raise wrong_width(path, number, len(fields), width)
-        yield number, fields
+        if len(fields) != width + spare:
+            raise wrong_width(path, number, len(fields), width + spare)
+        yield number, fields[:width] if spare else fields
 
 
 def wrong_width(path: Path, number: int, found: int, expected: int) -> InputError:
@@ -76,7 +84,9 @@ def read_plink_samples(path: Path) -> Samples:
     else:
         further = [f"PHENO{number}" for number in range(2, len(first[1]) - 4)]
         names, rows = [*FAM_COLUMNS[: max(len(first[1]), 5)], *further], chain([first], rows)
-    return pedigree_samples(table_of_rows(str(path), names, of_width(path, rows, len(names))), names)
+    lines = list(rows)
+    spare = max(0, min((len(fields) for _, fields in lines), default=0) - len(names))
+    return pedigree_samples(table_of_few_wanted(str(path), names, of_width(path, lines, len(names), spare)), names)
 
 
 def _with_blanks(column: Column) -> Column:
@@ -85,17 +95,32 @@ def _with_blanks(column: Column) -> Column:
     return replace(column, values=["" if value == unknown else value for value in column.values])
 
 
+def _individuals(table: Table, names: Sequence[str]) -> list[str]:
+    """PLINK 2 tells two samples of one person apart by SID."""
+    ids = list(table["IID"])
+    people = list(zip(table["FID"] if "FID" in names else ids, ids, strict=True))
+    if "SID" not in names or len(set(people)) == len(people):
+        return ids
+    counts = Counter(people)
+    return [
+        f"{own}_{sid}" if counts[family, own] > 1 else own
+        for (family, own), sid in zip(people, table["SID"], strict=True)
+    ]
+
+
 def pedigree_samples(table: Table, names: Sequence[str]) -> Samples:
     """Make samples of the named columns, which follow PLINK's conventions."""
-    columns = {name: _with_blanks(table[name]) for name in names if name not in PEDIGREE_COLUMNS}
+    others = [name for name in names if name not in PEDIGREE_COLUMNS]
+    columns = Table(table.source, others, lambda position: _with_blanks(table[others[position]]), table.length)
     phenotypes = [name for name in columns if name != "SEX"]
     parents = [table[name] for name in ("PAT", "MAT") if name in names]
     named = [np.isin(column.values, _NOBODY, invert=True)[column.codes] for column in parents]
     return Samples(
-        list(table["IID"]),
+        ids := _individuals(table, names),
         list(table["FID"]) if "FID" in names else None,
         columns,
         phenotypes,
         zero_is_missing=True,
         with_parents=int(np.any(named, axis=0).sum()),
+        repeats=sum(own != plain for own, plain in zip(ids, table["IID"], strict=True)),
     )

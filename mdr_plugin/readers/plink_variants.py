@@ -11,7 +11,7 @@ from mdr_plugin.plugins.reader import UNKNOWN_ALLELE, Request, Variant
 from mdr_plugin.readers.calls import Pair, in_capitals
 from mdr_plugin.readers.plink_samples import field_rows, wrong_width
 from mdr_plugin.readers.values import whole_number
-from mdr_plugin.readers.vcf import FAILED_FILTER, MULTIALLELIC
+from mdr_plugin.readers.vcf import FAILED_FILTER, allele_problem
 
 _HEADERS = {
     6: ["CHROM", "ID", "CM", "POS", "ALT", "REF"],
@@ -39,6 +39,8 @@ def variant_lines(path: Path, with_alleles: bool = True) -> Iterator[Line]:
     if not set(needed) <= set(names):
         raise InputError(f"{path}, line {first[0]}: the header needs the columns {', '.join(needed)}.")
     pick, width = itemgetter(*map(names.index, needed[:3])), len(names)
+    # PLINK ignores further fields. On only some lines, they would be a sign of a space in an ID.
+    width = width if headed else max(width, len(first[1]))
     ref_at, alt_at, filter_at = (names.index(name) if name in names else 0 for name in ("REF", "ALT", "FILTER"))
     for number, fields in rows:
         # An INFO column may hold spaces.
@@ -58,7 +60,7 @@ def variant_lines(path: Path, with_alleles: bool = True) -> Iterator[Line]:
 @lru_cache(maxsize=4096)
 def allele_pair(ref: str, alt: str) -> tuple[Pair, str | None]:
     """Return the alleles as they are shown, and why they cannot be analysed, if so."""
-    return in_capitals(_ABSENT.get(ref, ref), _ABSENT.get(alt, alt)), MULTIALLELIC if "," in ref + alt else None
+    return in_capitals(_ABSENT.get(ref, ref), _ABSENT.get(alt, alt)), allele_problem(ref, alt)
 
 
 def _whole(text: str, place: str) -> int:

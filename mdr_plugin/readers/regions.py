@@ -11,23 +11,47 @@ from mdr_plugin.readers.columns import clean
 from mdr_plugin.readers.layout import read_rows
 from mdr_plugin.readers.values import whole_number
 
-_LAST_POSITION = 2**31 - 2
+HUMAN_AUTOSOMES = 22
+_LAST_POSITION = 2**62
 _AFTER_AUTOSOMES = ("X", "Y", "XY", "MT")
-_ALIASES = {"M": "MT", "PAR1": "XY", "PAR2": "XY"}
-_REFSEQ = {"000023": "X", "000024": "Y", "012920": "MT", "001807": "MT"}
-_REGION = re.compile(r"(.+?)(?::(\d{1,12})(?:(-)(\d{1,12})?)?)?")
+_ALIASES = {"M": "MT", "MITO": "MT", "PAR1": "XY", "PAR2": "XY"}
+_ACCESSIONS = {
+    **{f"NC_{number:06}": str(number) for number in range(1, 23)},
+    # Humans in GRCh37 and GRCh38 (RefSeq, then GenBank) and in T2T-CHM13; mice.
+    **dict.fromkeys(["NC_000023", "CM000685", "NC_060947", "NC_000086"], "X"),
+    **dict.fromkeys(["NC_000024", "CM000686", "NC_060948", "NC_000087"], "Y"),
+    **dict.fromkeys(["NC_012920", "NC_001807", "J01415", "NC_005089"], "MT"),
+}
+_REGION = re.compile(r"(.+?)(?::(\d{1,18})(?:(-)(\d{1,18})?)?)?")
 
 
 def chromosome_name(name: str, autosomes: int) -> str:
     """Give one name to every spelling: `chr1` is `1`, and in humans `23` is `X`."""
-    short = re.sub(r"(?i)^chr(?=.)", "", name)
-    if accession := re.fullmatch(r"NC_(0000[012]\d|012920|001807)(\.\d+)?", short):
-        return _REFSEQ.get(accession[1], str(int(accession[1])))
+    short = re.sub(r"(?i)^chr(om(osome)?)?[_.]?(?=.)", "", name)
+    if accession := _ACCESSIONS.get(short.partition(".")[0]):
+        return accession
     if re.fullmatch(r"[0-9]{1,9}", short):
         past = int(short) - autosomes - 1
         return _AFTER_AUTOSOMES[past] if 0 <= past < len(_AFTER_AUTOSOMES) else str(int(short))
-    upper = _ALIASES.get(short.upper(), short.upper())
-    return upper if upper in _AFTER_AUTOSOMES else short
+    upper = short.upper().removeprefix("0")
+    upper = _ALIASES.get(upper, upper)
+    return upper if upper in (*_AFTER_AUTOSOMES, "Z", "W") else short
+
+
+def number_of(chromosome: str) -> int | None:
+    match = re.fullmatch(r"(?i)(?:chr(?:om(?:osome)?)?[_.]?)?([0-9]{1,3})", chromosome)
+    return int(match[1]) if match else None
+
+
+def is_unplaced(chromosome: str | None) -> bool:
+    """Could a variant with this name for its chromosome lie on any?"""
+    return not chromosome or not re.fullmatch(r"[1-9][0-9]{0,2}[A-Za-z]?|XY|X|Y|MT|Z|W", chromosome)
+
+
+def stated_autosomes(header_line: str) -> int | None:
+    """Read the line with which PLINK 2 describes a species in a .pvar or VCF."""
+    match = re.match(r"##chrSet=<.*\b(?:autosomePairCt|haploidAutosomeCt)=(\d{1,3})", header_line)
+    return int(match[1]) if match else None
 
 
 def reveals_sex(chromosome: str) -> bool:
@@ -49,7 +73,7 @@ def parse_regions(texts: Sequence[str]) -> Iterator[tuple[str, Region]]:
 
 def read_regions(path: Path) -> Iterator[tuple[str, Region]]:
     """Read a BED file, whose starts count from 0."""
-    seen = False
+    seen = filled = False
     for number, row in read_rows(path)[0]:
         cells = [cell for cell in map(clean, row) if cell]
         cells = cells if len(cells) >= 3 else " ".join(cells).split()
@@ -58,15 +82,18 @@ def read_regions(path: Path) -> Iterator[tuple[str, Region]]:
         bounds = [bound for bound in map(whole_number, cells[1:3]) if bound is not None]
         if not seen and not any(map(str.isdigit, "".join(cells[1:3]))):
             continue
-        if len(bounds) < 2 or not 0 <= bounds[0] < bounds[1]:
+        if len(bounds) < 2 or not 0 <= bounds[0] <= bounds[1]:
             raise InputError(
                 f"{path}, line {number}: {' '.join(cells[:3])!r} is not a region of a BED file. "
-                "Give a chromosome, a start that counts from 0, and an end beyond it."
+                "Give a chromosome, a start that counts from 0, and an end that is not before it."
             )
         seen = True
-        yield cells[0], Region(bounds[0] + 1, bounds[1])
-    if not seen:
-        raise InputError(f"{path} holds no region; give lines of chromosome, start and end.")
+        # A feature of no length, such as the site of an insertion, lies between two positions and holds neither.
+        if bounds[0] < bounds[1]:
+            filled = True
+            yield cells[0], Region(bounds[0] + 1, bounds[1])
+    if not filled:
+        raise InputError(f"{path} holds no region; give lines of chromosome, a start from 0, and an end beyond it.")
 
 
 def merge_regions(regions: Iterable[tuple[str, Region]], autosomes: int) -> dict[str, list[Region]]:

@@ -14,7 +14,16 @@ from mdr_plugin.readers.columns import clean, listing
 from mdr_plugin.readers.journal import Journal
 from mdr_plugin.readers.layout import read_rows
 from mdr_plugin.readers.options import ReadOptions
-from mdr_plugin.readers.regions import chromosome_name, merge_regions, parse_regions, read_regions, reveals_sex
+from mdr_plugin.readers.pulse import have_read
+from mdr_plugin.readers.regions import (
+    HUMAN_AUTOSOMES,
+    chromosome_name,
+    merge_regions,
+    number_of,
+    parse_regions,
+    read_regions,
+    reveals_sex,
+)
 
 OUTSIDE_REGIONS = "outside the regions"
 ON_SEX_CHROMOSOMES = "on X, Y or MT"
@@ -50,28 +59,61 @@ class Selection(Request):
     ) -> None:
         self.reserved = frozenset(reserved)
         self.missing_codes = options.missing_code
-        self.left_out: Counter[str] = Counter()
-        self.chromosome = cache(partial(chromosome_name, autosomes=options.autosomes))
-        self._options, self._journal = options, journal
+        self.bars_sex_chromosomes = not options.keep_sex_chromosomes and only is None
+        self._journal = journal
         self._typed = list(parse_regions(options.region))
-        self._occupied: set[tuple[str, Region]] = set()
-        regions = list(self._typed)
+        self._spans = list(self._typed)
         if options.regions_file:
-            regions += read_regions(journal.reads("regions", options.regions_file))
-        self._regions = merge_regions(regions, options.autosomes) if regions else None
+            self._spans += read_regions(journal.reads("regions", options.regions_file))
         self._extract = _VariantList(journal.reads("extract", options.extract)) if options.extract else None
         self._exclude = _VariantList(journal.reads("exclude", options.exclude)) if options.exclude else None
         self._only = None if only is None else _marks(only)
-        self._filters = any(rule is not None for rule in (self._regions, self._extract, self._exclude, self._only))
+        self._filters = any(
+            rule is not None for rule in (self._spans or None, self._extract, self._exclude, self._only)
+        )
+        self._earlier_notes = len(journal.notes)
+        self.start(options.autosomes)
+
+    def start(self, autosomes: int | None) -> None:
+        """Forget the variants that were seen. Without `autosomes`, the species is taken to be ours until shown not."""
+        self._is_assumed = autosomes is None
+        self._autosomes = autosomes or HUMAN_AUTOSOMES
+        self.chromosome = cache(partial(chromosome_name, autosomes=self._autosomes))
+        self.left_out: Counter[str] = Counter()
+        self.doubtful: set[str | None] = set()
+        """The numbers that would be left out as X, Y or MT. Their calls are wanted, as they may show otherwise."""
+        self._regions = merge_regions(self._spans, self._autosomes) if self._spans else None
+        self._occupied: set[tuple[str, Region]] = set()
         self._is_barred: dict[str | None, bool] = {None: False}
+        self._source, self._in_file, self._taken = "", set[str | None](), 0
+        del self._journal.notes[self._earlier_notes :]
+
+    def start_file(self, source: str) -> None:
+        self._source, self._in_file = source, set()
+
+    def took(self, count: int) -> None:
+        self._taken += count
+        have_read(self._source, self._taken + self.left_out.total(), "variants")
+
+    @property
+    def numbers_are_autosomes(self) -> bool:
+        """Does this file have both a 23 and an X, or the like? Beside chrX, a 23 is a sign of two sources joined."""
+        names = [name for name in self._in_file if name]
+        if not self._is_assumed or len({name.lower().startswith("chr") for name in names if len(name) < 6}) > 1:
+            return False
+        lettered = {self.chromosome(name) for name in names if number_of(name) is None}
+        return any(reveals_sex(own) and own in lettered for own in map(self.chromosome, filter(number_of, names)))
 
     def wants(self, variant: Variant) -> bool:
+        self._in_file.add(variant.chromosome)
         reason = self._filter(variant) if self._filters else None
         if reason is None:
             barred = self._is_barred.get(variant.chromosome)
             if not (self._meet(variant.chromosome or "") if barred is None else barred):
                 return True
-        self.left_out[reason or ON_SEX_CHROMOSOMES] += 1
+        self.left_out[reason := reason or ON_SEX_CHROMOSOMES] += 1
+        if not self.left_out[reason] % 1000:
+            self.took(0)
         return False
 
     def regions(self, chromosome: str) -> Sequence[Region] | None:
@@ -91,8 +133,10 @@ class Selection(Request):
 
     def _meet(self, chromosome: str) -> bool:
         """Say whether a chromosome is left out, and remember it."""
-        barring = not self._options.keep_sex_chromosomes and self._only is None
-        self._is_barred[chromosome] = barring and reveals_sex(self.chromosome(chromosome))
+        barred = self.bars_sex_chromosomes and reveals_sex(self.chromosome(chromosome))
+        if barred and self._is_assumed and number_of(chromosome):
+            self.doubtful.add(chromosome)
+        self._is_barred[chromosome] = barred and chromosome not in self.doubtful
         return self._is_barred[chromosome]
 
     def _filter(self, variant: Variant) -> str | None:
@@ -140,7 +184,6 @@ class Selection(Request):
                 text = f"IDs in {listed.path.name} that match a variant: {len(listed.found):,}."
                 (self._journal.notes if listed.found else self._journal.warnings).append(text)
         self._report_regions()
-        self._refuse_other_species()
         if count := self.left_out.get(ON_SEX_CHROMOSOMES):
             self.note(f"X, Y and MT reveal sex, so {count:,} variants were left out; see --keep-sex-chromosomes.")
 
@@ -153,10 +196,10 @@ class Selection(Request):
         if empty := total - len(self._occupied):
             self._journal.warnings.append(f"Regions that hold no variant: {empty:,} of {total:,}.")
 
-    def _refuse_other_species(self) -> None:
-        numbered = [name for name in self._is_barred if name and re.fullmatch(r"(?i)(chr)?[0-9]{1,3}", name)]
-        beyond = [name for name in numbered if int(name.lower().removeprefix("chr")) > self._options.autosomes + 4]
-        if beyond and (barred := [name for name in numbered if self._is_barred[name]]):
+    def refuse_other_species(self) -> None:
+        numbered = {name: number for name in self._is_barred if name and (number := number_of(name))}
+        beyond = [name for name, number in numbered.items() if number > self._autosomes + 4]
+        if beyond and (barred := [name for name in numbered if self._is_barred[name] or name in self.doubtful]):
             raise InputError(
                 f"There is a chromosome {beyond[0]}, so {listing(barred)} may not be X, Y or MT as in humans. "
                 "Give the species' number of autosomes with --autosomes."

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -38,15 +38,24 @@ class Sheet:
     def find(self, name: str) -> str | None:
         return find_column(self.source, self.samples.columns, name)
 
-    def column(self, name: str) -> Column:
+    def whole_column(self, name: str) -> Column:
         cells = self.samples.columns[name]
         if isinstance(cells, Column):
             return cells
         return Column.of(name, cells, lambda row: f"{self.source}, sample {self.samples.ids[row]!r}")
 
-    def spread(self, values: NDArray[np.float64]) -> NDArray[np.float64]:
-        """Turn a value for each row into one for each sample of the cohort, NaN if it has no row."""
-        return np.append(values, np.nan)[self.rows]
+    def column(self, name: str) -> Column:
+        """Give each sample of the cohort its cell, empty if it has no row. Other rows have no say in a coding."""
+        return self.whole_column(name).at(self.rows)
+
+    def among(self, samples: NDArray[np.bool_]) -> "Sheet":
+        return replace(self, rows=np.where(samples, self.rows, -1))
+
+    def missing_codes(self, given: Sequence[str]) -> list[str]:
+        return [*given, "-9"] if self.samples.zero_is_missing else list(given)
+
+    def declares_categorical(self, name: str) -> bool:
+        return isinstance(self.samples.columns, Table) and name in self.samples.columns.categorical
 
 
 def find_column(source: str, columns: Mapping[str, object], name: str) -> str | None:
@@ -102,7 +111,7 @@ def _read_samples(
             return False
         return not known.isdisjoint(cells[:2]) or number(cells[-1]) is not None or cells[-1].casefold() in BLANKS - {""}
 
-    table = read_table(path, is_data)
+    table = read_table(path, is_data, genotypes=False)
     journal.notes += table.notes
     family, own = _id_names(table, id_name, known)
     key: Key | None = "FID" if is_family_name(own) else "IID" if bare(own) == "iid" else None
@@ -132,7 +141,7 @@ def _id_names(table: Table, id_name: str | None, known: set[str]) -> tuple[str |
     candidates = [own or names[0]]
     if own is None and names[0] in table.unnamed and len(names) > 2 and is_id_like(table[names[1]]):
         # Row numbers from R or pandas are no IDs, if anything else could be.
-        candidates = names[1:2] if is_row_count(table[names[0]]) else names[:2]
+        candidates = names[1:2] if is_row_numbers(table[names[0]]) else names[:2]
     others = [name for name in names if (is_id_name(name) or _ENDS_IN_ID.fullmatch(name)) and not is_family_name(name)]
     return family, _best_matching(table, list(dict.fromkeys(candidates + others)), known)
 
@@ -150,8 +159,12 @@ def _best_matching(table: Table, names: list[str], known: set[str]) -> str:
     return best
 
 
-def is_row_count(column: Column) -> bool:
-    return column[0] in ("0", "1") and list(column) == [str(row + int(column[0])) for row in range(len(column))]
+def is_row_numbers(column: Column) -> bool:
+    """R and pandas number rows upward, and leave gaps where rows were dropped."""
+    if not all(re.fullmatch(r"0|[1-9][0-9]{0,8}", value) for value in column.values):
+        return False
+    numbers = np.array(column.values, np.int64)[column.codes]
+    return bool((np.diff(numbers) > 0).all() and numbers[-1] <= 2 * len(column))
 
 
 def is_id_like(column: Column) -> bool:
@@ -185,8 +198,7 @@ def read_sample_column(path: Path, dataset: Dataset) -> list[str]:
     sheet = read_sheet(Path(path), cohort, None, Journal(), "VALUE")
     if len(sheet.phenotypes) != 1:
         raise InputError(f"{path} has the columns {listing(sheet.samples.columns)}; give sample IDs and one more.")
-    cells = [*sheet.column(sheet.phenotypes[0]), ""]
-    values = [cells[row] for row in sheet.rows]
+    values = list(sheet.column(sheet.phenotypes[0]))
     if lacking := [sample for sample, value in enumerate(values) if value.casefold() in BLANKS]:
         raise InputError(
             f"{path} has no {sheet.phenotypes[0]!r} for {len(lacking):,} of the analysed samples: "

@@ -5,7 +5,7 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, cast
 
 from mdr_plugin.errors import InputError
 
@@ -69,17 +69,15 @@ def text_lines(path: Path) -> Iterator[str]:
     from charset_normalizer import from_bytes
 
     with opened(path) as stream:
-        start = stream.read(_ENCODING_SAMPLE)
-        whole = len(start) < _ENCODING_SAMPLE
+        # A pipe cannot be wound back, so the sample is only peeked at.
+        buffered = io.BufferedReader(cast(io.RawIOBase, stream), _ENCODING_SAMPLE)
+        start = buffered.peek()
         # A sample must not end within a character.
-        sample = start if whole else start.rstrip(bytes(range(128, 256)))
+        sample = start if len(start) < _ENCODING_SAMPLE else start.rstrip(bytes(range(128, 256)))
         readings = from_bytes(sample, cp_isolation=_ENCODINGS, threshold=100, preemptive_behaviour=False)
         # IDs and calls are no language, so the library's own ranking would turn some UTF-8 into nonsense.
         guess = min(readings, key=lambda one: ("\0" in str(one), _ENCODINGS.index(one.encoding)), default=None)
-        if not whole:
-            stream.seek(0)
-        encoding = guess.encoding if guess else "utf_8"
-        for number, line in enumerate(io.TextIOWrapper(io.BytesIO(start) if whole else stream, encoding), 1):
+        for number, line in enumerate(io.TextIOWrapper(buffered, guess.encoding if guess else "utf_8"), 1):
             if "\0" in line:
                 raise InputError(f"{path}, line {number}: this is not text. Is the file damaged, or of another format?")
             yield line.lstrip("\ufeff")

@@ -17,14 +17,20 @@ from mdr_plugin.dataset import MISSING
 from mdr_plugin.errors import InputError
 from mdr_plugin.plugins.reader import UNKNOWN_ALLELE, Block, Reader, Request, Samples, Variant, in_blocks
 from mdr_plugin.readers.calls import in_capitals
+from mdr_plugin.readers.regions import stated_autosomes
 from mdr_plugin.readers.text import first_bytes, opened, plain_suffix
 from mdr_plugin.readers.vcf_index import indexed_lines, indexed_records, usable_index
+from mdr_plugin.readers.vcf_support import FIELD_TYPES, Support, support_keys
 
 MULTIALLELIC = "more than two alleles"
 NO_GENOTYPES = "no GT field"
 FAILED_FILTER = "failed FILTER"
+PLACEHOLDER = "* or <*> for an allele"
 POLYPLOID = "ploidy over 2"
 
+_PLACEHOLDERS = frozenset(["*", "<*>", "<NON_REF>", "<X>"])
+"""They stand for another record's deletion, or for any allele that is not listed."""
+_LEADING_PHASE = re.compile(r"(?<![^\t])[/|]")
 _FIXED_COLUMNS = 9
 _BOM = b"\xef\xbb\xbf"
 _NOT_PLAIN = 16
@@ -43,8 +49,10 @@ class VcfReader(Reader):
 
     def samples(self, path: Path) -> Samples:
         if _is_bcf(path):
-            return Samples(_open_bcf(path)[1])
-        return Samples(_read_header(path, _numbered_lines(path))[1])
+            file, ids = _open_bcf(path)
+            stated = map(stated_autosomes, file.raw_header.splitlines())
+            return Samples(ids, autosomes=next(filter(None, stated), None))
+        return _read_header(path, _numbered_lines(path))[1]
 
     def blocks(self, path: Path, samples: Samples, request: Request) -> Iterator[Block]:
         return in_blocks(_bcf_variants(path, request) if _is_bcf(path) else _vcf_variants(path, request))
@@ -68,18 +76,19 @@ def _numbered_lines(path: Path) -> Iterator[tuple[str, bytes]]:
             yield f"line {number}", line
 
 
-def _read_header(path: Path, lines: Iterator[tuple[str, bytes]]) -> tuple[str, list[str]]:
+def _read_header(path: Path, lines: Iterator[tuple[str, bytes]]) -> tuple[str, Samples]:
     """Return the version and the samples, and leave `lines` at the first record."""
-    version = "4.2"
+    version, autosomes = "4.2", None
     for place, line in lines:
         line = line.removeprefix(_BOM).strip()
         if stated := re.match(rb"##fileformat=VCFv(4\.\d)", line):
             version = stated[1].decode()
+        autosomes = autosomes or stated_autosomes(line.decode("latin-1"))
         if line.startswith(b"#CHROM"):
             names = line.decode(errors="backslashreplace").split("\t")
             if len(names) < _FIXED_COLUMNS - 1 or names[_FIXED_COLUMNS - 1 : _FIXED_COLUMNS] not in ([], ["FORMAT"]):
                 raise InputError(f"{path}, {place}: the #CHROM line lacks some of VCF's columns, or tabs between them.")
-            return version, [name.strip() for name in names[_FIXED_COLUMNS:]]
+            return version, Samples([name.strip() for name in names[_FIXED_COLUMNS:]], autosomes=autosomes)
         if line and not line.startswith(b"##"):
             raise InputError(f"{path}, {place}: a VCF starts with ## lines and a #CHROM line, in UTF-8; this does not.")
     raise InputError(f"{path} ends before the #CHROM line of a VCF; is it empty or cut short?")
@@ -89,19 +98,29 @@ def _vcf_variants(path: Path, request: Request) -> Iterator[Called]:
     lines = _numbered_lines(path)
     version, samples = _read_header(path, lines)
     index = usable_index(path, request)
-    parser = _LineParser(path, version, samples)
+    parser = _LineParser(path, version, list(samples.ids))
     return parser.variants(indexed_lines(path, index, request) if index else lines, request)
 
 
 class _LineParser:
     def __init__(self, path: Path, version: str, samples: list[str]) -> None:
-        self._path, self._samples = path, samples
-        columns = "\t".join(["#CHROM\tPOS\tID\tREF\tALT\tQUAL\tFILTER\tINFO\tFORMAT", *map(str, range(len(samples)))])
-        declarations = '##contig=<ID=c>\n##FORMAT=<ID=GT,Number=1,Type=String,Description="">'
-        header = f"##fileformat=VCFv{version}\n{declarations}\n{columns}\n"
-        self._htslib = _htslib().Writer.from_string(os.devnull, header)
+        self._path, self._version, self._samples = path, version, samples
+        self._parsers: dict[tuple[str, ...], Any] = {}
+
+    def _parser(self, keys: str) -> Any:
+        """Declare the fields that will be asked for, or cyvcf2 crashes, but no others, which would take time."""
+        wanted = support_keys(keys.split(":"))
+        if wanted not in self._parsers:
+            fields = [("GT", "1", "String"), *((key, ".", FIELD_TYPES[key]) for key in wanted)]
+            declared = "".join('##FORMAT=<ID={},Number={},Type={},Description="">\n'.format(*one) for one in fields)
+            numbers = map(str, range(len(self._samples)))
+            columns = "\t".join(["#CHROM\tPOS\tID\tREF\tALT\tQUAL\tFILTER\tINFO\tFORMAT", *numbers])
+            header = f"##fileformat=VCFv{self._version}\n##contig=<ID=c>\n{declared}{columns}\n"
+            self._parsers[wanted] = _htslib().Writer.from_string(os.devnull, header)
+        return self._parsers[wanted]
 
     def variants(self, lines: Iterable[tuple[str, bytes]], request: Request) -> Iterator[Called]:
+        support = Support(FIELD_TYPES)
         for place, line in lines:
             if line.isspace():
                 continue
@@ -115,11 +134,15 @@ class _LineParser:
                 yield variant, calls
             else:
                 record = self._parse(where, keys, cells.decode(errors="backslashreplace"))
-                yield from _called(where, variant, record, self._samples, request)
+                yield from _called(where, variant, record, self._samples, request, support)
+        support.report(request)
 
     def _parse(self, where: str, keys: str, cells: str) -> Any:
+        # Since VCF 4.4, the first allele may have a mark of phase too.
+        if self._version >= "4.4":
+            cells = _LEADING_PHASE.sub("", cells)
         try:
-            return self._htslib.variant_from_string(f"c\t1\t.\tA\tC\t.\t.\t.\t{keys}\t{cells}")
+            return self._parser(keys).variant_from_string(f"c\t1\t.\tA\tC\t.\t.\t.\t{keys}\t{cells}")
         except Exception as error:
             raise InputError(f"{where}: {self._first_fault(keys, cells)}; correct or remove the line.") from error
 
@@ -171,9 +194,13 @@ def _variant(name: str | None, chromosome: str, position: int, ref: str, alt: st
 def _problem(variant: Variant, passed: bool, has_genotypes: bool) -> str | None:
     if not passed:
         return FAILED_FILTER
-    if variant.alleles and "," in variant.alleles[1]:
+    return (variant.alleles and allele_problem(*variant.alleles)) or (None if has_genotypes else NO_GENOTYPES)
+
+
+def allele_problem(ref: str, alt: str) -> str | None:
+    if "," in ref or "," in alt:
         return MULTIALLELIC
-    return None if has_genotypes else NO_GENOTYPES
+    return PLACEHOLDER if ref in _PLACEHOLDERS or alt in _PLACEHOLDERS else None
 
 
 def _call_of(first: int, second: int) -> int:
@@ -185,7 +212,9 @@ def _call_of(first: int, second: int) -> int:
 _CALLS = np.array([_call_of(first, second) for first in range(-2, 2) for second in range(-2, 2)], np.uint8)
 
 
-def _called(where: str, variant: Variant, record: Any, samples: list[str], request: Request) -> Iterator[Called]:
+def _called(
+    where: str, variant: Variant, record: Any, samples: list[str], request: Request, support: Support
+) -> Iterator[Called]:
     """Yield the variant with its calls, unless they show that it must be left out."""
     genotypes = record.genotype
     # A column for each allele of the sample that has most, and then one for phase.
@@ -198,7 +227,8 @@ def _called(where: str, variant: Variant, record: Any, samples: list[str], reque
     elif not _has_alt(variant) and (alleles[:, :-1] == 1).any():
         request.leave_out("calls of an ALT that is not given")
     else:
-        yield variant, _CALLS.take(4 * alleles[:, 0] + alleles[:, min(1, alleles.shape[1] - 2)] + 10)
+        calls = _CALLS.take(4 * alleles[:, 0] + alleles[:, min(1, alleles.shape[1] - 2)] + 10)
+        yield variant, support.masked(calls, record)
 
 
 def _has_alt(variant: Variant) -> bool:
@@ -226,7 +256,10 @@ def _open_bcf(path: Path) -> tuple[Any, list[str]]:
 
 def _bcf_variants(path: Path, request: Request) -> Iterator[Called]:
     file, samples = _open_bcf(path)
-    index, number = usable_index(path, request), 1
+    number, support = 1, Support({})
+    # A BCF's index never finds position 0.
+    from_zero = any(region.start == 0 for contig in file.seqnames for region in request.regions(contig) or ())
+    index = None if from_zero else usable_index(path, request)
     try:
         for record in indexed_records(file, request) if index else file:
             variant = _variant(record.ID, record.CHROM, record.POS, record.REF, ",".join(record.ALT))
@@ -234,8 +267,10 @@ def _bcf_variants(path: Path, request: Request) -> Iterator[Called]:
                 if problem := _problem(variant, record.FILTER is None, "GT" in record.FORMAT and record.ploidy > 0):
                     request.leave_out(problem)
                 else:
-                    yield from _called(f"{path}, at {record.CHROM}:{record.POS}", variant, record, samples, request)
+                    where = f"{path}, at {record.CHROM}:{record.POS}"
+                    yield from _called(where, variant, record, samples, request, support)
             number += 1
+        support.report(request)
     except InputError:
         raise
     except Exception as error:

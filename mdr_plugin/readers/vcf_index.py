@@ -36,8 +36,8 @@ def _spans(regions: Sequence[Region] | None) -> list[Region]:
     for start, end in regions or ():
         if spans and start - spans[-1].end < _NEAR:
             start = spans.pop().start
-        spans.append(Region(start, min(end, 2**31 - 2)))
-    return [span for span in spans if span.start <= span.end]
+        spans.append(Region(start, end))
+    return spans
 
 
 def indexed_lines(path: Path, index: Path, request: Request) -> Iterator[tuple[str, bytes]]:

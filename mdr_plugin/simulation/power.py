@@ -58,6 +58,7 @@ class PowerRun:
         for scenario in self.scenarios:
             for arm in scenario.arms:
                 sources |= arm.method.providers
+                digest.update("".join(arm.method.digests.values()).encode())
             for cause in scenario.simulator.causes:
                 digest.update((cause.penetrance.table.round(9) + 0.0).tobytes())
         return sources | {"penetrance": digest.hexdigest()}

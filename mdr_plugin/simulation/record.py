@@ -8,7 +8,7 @@ from typing import Literal
 
 import msgspec
 
-from mdr_plugin.errors import InputError
+from mdr_plugin.errors import InputError, UsageError
 from mdr_plugin.files import written_whole
 from mdr_plugin.simulation.study import Study
 
@@ -71,7 +71,7 @@ class Record:
     version: Literal[1]
     study: Study
     sources: dict[str, str]
-    """The versions of the programs, and a digest of the penetrance tables."""
+    """The versions of the programs, and a digest of the penetrance tables and of the files that options name."""
     part: int
     parts: int
     trials: list[Trial]
@@ -101,6 +101,21 @@ def merged(paths: Sequence[Path]) -> Record:
     trials.sort(key=lambda trial: (trial.scenario, trial.replicate))
     nulls.sort(key=lambda share: (share.scenario, share.method, share.cohort))
     return replace(first, part=1, parts=1, trials=trials, nulls=nulls)
+
+
+def spare_other_part(path: Path, study: Study, part: int, parts: int) -> None:
+    try:
+        record = _load(path)
+    except (InputError, FileNotFoundError):
+        return
+    if (
+        msgspec.json.encode(record.study) == msgspec.json.encode(study)
+        and record.parts == parts
+        and record.part != part
+    ):
+        raise UsageError(
+            f"{path} is part {record.part} of this study, and would be lost. Give each part its own --out."
+        )
 
 
 def _load(path: Path) -> Record:

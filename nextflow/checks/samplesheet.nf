@@ -105,7 +105,9 @@ def leadingFile(name, folder, where) {
     def plain = name.replaceFirst('[.]zst$', '')
     def fileset = filesets().find { _leader, members -> members.any { extension -> plain.endsWith('.' + extension) } }
     if (fileset) {
-        return plain.replaceFirst('[^.]+$', fileset.key)
+        def leader = plain.replaceFirst('[^.]+$', fileset.key)
+        def pgen = plain.replaceFirst('[^.]+$', 'pgen')
+        return fileset.key == 'bed' && !locate(leader, folder).isFile() && locate(pgen, folder).isFile() ? pgen : leader
     }
     if (locate(name, folder).isFile()) {
         return name
@@ -119,7 +121,9 @@ def leadingFile(name, folder, where) {
 
 def companions(source, where) {
     def indexes = ['.tbi', '.csi'].collect { ending -> source.resolveSibling(source.name + ending) }
-    def members = filesets().getOrDefault(source.extension, []).collect { extension ->
+    // --make-bpgen writes a .bim and .fam beside the .pgen.
+    def beside = ['pvar', 'pvar.zst', 'bim'].find { extension -> source.resolveSibling("${source.baseName}.${extension}").isFile() }
+    def members = filesets().getOrDefault(source.extension == 'pgen' && beside == 'bim' ? 'bed' : source.extension, []).collect { extension ->
         def choices = ['', '.zst'].collect { ending -> source.resolveSibling("${source.baseName}.${extension}${ending}") }
         choices.find { path -> path.isFile() } ?: error("${where}: ${source.name} needs ${choices.first().name} beside it.")
     }

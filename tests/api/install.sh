@@ -1,10 +1,11 @@
 #!/usr/bin/env bash
 # Installs the wheel, the sdist and the git URL, each into a fresh environment outside the checkout, and runs an
-# analysis there. The git URL gives the last commit. It needs a package index, and Python with `build`.
+# analysis there. The git URL gives the last commit. Then it runs every command, and reads every format, with the
+# wheel. It needs a package index, plink2, bcftools, and Python with the tests' packages.
 # Usage: tests/api/install.sh [PYTHON]
 set -euo pipefail
 
-python=$(command -v "${1:-python3}")
+python=$(realpath --no-symlinks "$(command -v "${1:-python3}")")
 checkout=$(cd "$(dirname "$0")/../.." && pwd)
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
@@ -38,6 +39,32 @@ try sdist "$scratch"/dist/*.tar.gz
 try repository "git+file://$checkout"
 
 cd "$scratch/wheel"
+mdr() { bin/mdr "$@" >output.txt 2>&1 || { echo "mdr $* failed:"; cat output.txt; exit 1; }; }
+quick=(--permutations 19)
+for format in table counts plink vcf; do
+    mdr simulate --format "$format" --variants 8 --out "$format"
+done
+tool() { "$@" >output.txt 2>&1 || { cat output.txt; exit 1; }; }
+tool plink2 --memory 1024 --bfile plink --make-pgen vzs --out pgen
+tool plink2 --memory 1024 --bfile plink --export ped --out ped
+tool plink2 --memory 1024 --bfile plink --export A --out raw
+tool bcftools view vcf.vcf.gz -Ob -o bcf.bcf
+tool "$python" -c "import pandas; pandas.read_csv('table.csv').to_excel('table.xlsx', index=False)"
+gzip --keep counts.csv
+for genotypes in table.csv counts.csv.gz table.xlsx plink.bed pgen.pgen ped.ped raw.raw; do
+    mdr run "$genotypes" "${quick[@]}" --out result
+done
+mdr run bcf.bcf --pheno vcf.pheno.tsv "${quick[@]}" --out result
+mdr run vcf.vcf.gz --pheno vcf.pheno.tsv --region 1 "${quick[@]}" --out result
+mdr pack plink.bed --out packed
+mdr run packed.mdrpack "${quick[@]}" --part 1/1 --out packed
+mdr merge packed.part --out merged
+mdr report merged.json --figures svg,pdf,png --out drawn
+mdr predict merged.json plink.bed --out predicted
+mdr power --replicates 2 --variants 5 --permutations 0 --threads 1 --out study
+mdr plugins
+echo "Every command and format works with the wheel's own dependencies."
+
 bin/pip install --quiet --disable-pip-version-check "$checkout/examples/plugin"
 bin/mdr run ../cohort.csv --measure matthews --permutations 100 --out plugin >summary.txt
 grep --quiet '"mdr-example-plugin 1.0.0"' plugin.json

@@ -5,6 +5,7 @@ from sklearn.utils.estimator_checks import estimator_checks_generator
 
 import mdr_plugin
 from mdr_plugin.classifier import MDRClassifier
+from mdr_plugin.errors import InputError
 
 # The classifier claims no support for the array API, whose check would only skip.
 CHECKS = [
@@ -60,3 +61,11 @@ def test_a_continuous_feature_is_refused(cohort):
     features, labels = cohort
     with pytest.raises(ValueError, match="age has 300 values"):
         MDRClassifier().fit(features.assign(age=range(300)), labels)
+
+
+def test_dosages_are_refused_rather_than_given_the_default_label(frame):
+    calls = frame.filter(like="v")
+    model = MDRClassifier().fit(calls, frame.status)
+    with pytest.raises(InputError, match="Round dosages"):
+        model.predict(calls * 0.98 + 0.01)
+    assert (model.predict((calls * 0.98 + 0.01).round()) == model.predict(calls)).all()

@@ -51,3 +51,14 @@ def test_a_terminal_gets_a_bar_and_its_cursor_back(follow, monkeypatch):
     shown = terminal.getvalue()
     assert all(text in shown for text in ("Searching", "50%", "0:30:00 left"))
     assert shown.rindex("\x1b[?25h") > shown.rindex("\x1b[?25l")
+
+
+def test_a_long_read_says_how_far_it_has_got(mdr, frame, monkeypatch):
+    frame[["status"]].to_csv("status.csv")
+    line = "pack cohort.csv --pheno status.csv --out c"
+    assert "Reading" not in mdr(line).err
+    monkeypatch.setattr("mdr_plugin.progress._FIRST_READING_LINE_SECONDS", 0)
+    monkeypatch.setattr("mdr_plugin.progress._LONGEST_SILENCE_SECONDS", 0)
+    err = mdr(line).err
+    for done in ("cohort.csv: 300 rows", "status.csv: 200 rows", "cohort.csv: 8 variants"):
+        assert f"Reading {done} so far." in err

@@ -1,5 +1,5 @@
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import combinations
 from pathlib import Path
 
@@ -8,6 +8,8 @@ import pytest
 
 import mdr_plugin
 from mdr_plugin import InputError, Measure, UsageError
+from mdr_plugin.errors import PluginError
+from mdr_plugin.plugins.scheme import Plan, TrainingSet
 from mdr_plugin.validation import CrossValidation
 
 
@@ -124,3 +126,25 @@ def test_a_condition_may_be_a_file_as_on_the_command_line(mdr):
 def test_a_folder_is_not_a_prefix(mdr, prefix):
     with pytest.raises(mdr_plugin.UsageError, match="names no file"):
         mdr_plugin.write_outputs(mdr_plugin.run("cohort.csv", permutations=0), prefix)
+
+
+@pytest.mark.parametrize("options", [{}, {"strata": "site"}])
+def test_a_phenotype_that_is_shuffled_in_place_is_analysed_afresh(frame, options):
+    dataset = mdr_plugin.wrap(frame, "status", **options)
+    assert mdr_plugin.run(dataset, permutations=99).best.p_value == 0.01
+    np.random.default_rng(1).shuffle(dataset.phenotype.values)
+    again = mdr_plugin.run(dataset, permutations=99)
+    assert again.best.p_value > 0.05
+    assert again.top == mdr_plugin.run(replace(dataset), permutations=99).top
+
+
+@pytest.mark.parametrize(("train", "test"), [((0, 0, 1), (2,)), ((0, 1), (2, 2))])
+def test_a_scheme_that_repeats_a_group_is_refused(frame, train, test):
+    class Bootstrap(CrossValidation):
+        name = "bootstrap"
+
+        def plan(self, cohort):
+            return Plan(super().plan(cohort).groups, [TrainingSet(train, test)])
+
+    with pytest.raises(PluginError, match="repeats a group"):
+        mdr_plugin.run(mdr_plugin.wrap(frame, "status"), validation=Bootstrap, permutations=0)

@@ -63,6 +63,14 @@ def test_a_cache_holds_only_what_is_needed_and_never_changes_a_result(tmp_path):
     assert analysed(package=package, NUMBA_CACHE_DIR=cache) == expected
     assert analysed(package=package, NUMBA_CACHE_DIR=cache) == expected
 
+    # Damage that leaves the files readable would be run as machine code.
+    for file in code:
+        content = file.read_bytes()
+        start = content.index(b"\x7fELF") + 64
+        file.write_bytes(content[:start] + b"\xcc" * 2000 + content[start + 2000 :])
+    assert analysed(package=package, NUMBA_CACHE_DIR=cache) == expected
+    assert not any(b"\xcc" * 2000 in file.read_bytes() for file in code)
+
     # A change to a callee in another file is what numba's own check misses.
     callee = package / "mdr_plugin/engine/calls.py"
     callee.write_text(callee.read_text().replace("byte >> 4 & 3", "byte >> 4 & 1"))

@@ -1,11 +1,14 @@
 """On cohorts with no association, each kind of p-value is below 5% no more than 5% of the time."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from cohorts import dataset_of, method_of, random_calls, random_status
 
 import mdr_plugin as mdr
-from mdr_plugin.dataset import MISSING
+from mdr_plugin.dataset import MISSING, Covariate
+from mdr_plugin.errors import InputError
 from mdr_plugin.inference.adjustment import response
 from mdr_plugin.inference.permutations import Shuffler, p_values
 from mdr_plugin.job import Job
@@ -74,3 +77,44 @@ def test_shuffles_stay_within_groups_and_strata_and_are_uniform():
     arrangements = np.unique(origins[:, [0, 2, 4]], axis=0, return_counts=True)[1]
     assert len(arrangements) == 6 and abs(arrangements - 500).max() < 70
     assert (shuffler.responses(1500, 1502) == shuffled[1499:1501]).all()
+
+
+def typed_apart(random, missing, samples=400):
+    """Half of the variants are missing in this share of the cases."""
+    calls, status = random_calls(random, 20, samples), random_status(random, samples, samples // 2)
+    calls[::2][(random.random((10, samples)) < missing) & status] = MISSING
+    return calls, status
+
+
+@pytest.mark.parametrize("missing", [0.3, 0.5, 0.9])
+def test_cases_and_controls_that_were_typed_apart(missing):
+    random, rejected = np.random.default_rng(3), 0
+    for seed in range(COHORTS):
+        dataset = dataset_of(*typed_apart(random, missing))
+        result = mdr.run(dataset, permutations=39, seed=seed, top=1, threads=1, validation="none")
+        rejected += min(model.p_adjusted for model in result.top) <= 0.05
+    assert rejected <= MOST_REJECTED
+
+
+def test_unevenly_called_variants_are_counted_and_the_others_searched():
+    random = np.random.default_rng(4)
+    calls, status = typed_apart(random, 0.9)
+    calls[3] = np.where(random.random(400) < 0.8, (calls[1] + status) % 2, calls[3])
+    result = mdr.run(dataset_of(calls, status), permutations=0)
+    assert (result.best.factors, result.data.factors) == (["F1", "F3"], 10)
+    assert result.account.variants.left_out == {"call rate differs with the phenotype": 10}
+    with pytest.raises(InputError, match="Nothing is left to search"):
+        mdr.run(dataset_of(calls[::2], status))
+    with pytest.raises(InputError, match="F0 is missing far more often"):
+        mdr.run(dataset_of(calls, status, exposures={0: 3}))
+
+
+def test_missingness_that_the_strata_explain_leaves_nothing_out():
+    random = np.random.default_rng(5)
+    batch = np.arange(600) % 2
+    calls, status = random_calls(random, 6, 600), random.random(600) < 0.2 + 0.6 * batch
+    calls[:3, batch == 1] = MISSING
+    dataset = dataset_of(calls, status)
+    assert mdr.run(dataset, permutations=0).data.factors == 3
+    stratified = replace(dataset, strata=Covariate("batch", batch.astype(float), ("a", "b")))
+    assert mdr.run(stratified, permutations=0).data.factors == 6

@@ -6,6 +6,7 @@ from cohorts import dataset_of, method_of, random_calls, random_status
 
 from mdr_plugin import parts
 from mdr_plugin.analysis import analyse
+from mdr_plugin.checkpoint import Checkpoint, load_arrays, save_arrays
 from mdr_plugin.engine import cost, search
 from mdr_plugin.errors import InputError, UsageError
 from mdr_plugin.validation import CrossValidation, NoValidation, ThreeWay
@@ -78,6 +79,11 @@ class Interrupter(Watcher):
         self.untested = untested
 
 
+def resumed(dataset, method, watcher, path):
+    with Checkpoint(path) as checkpoint:
+        return analyse(dataset, method, watcher, checkpoint)
+
+
 @pytest.fixture
 def small_units(monkeypatch):
     monkeypatch.setattr(search, "_SECONDS_PER_CALL", 2e-5)
@@ -96,7 +102,7 @@ def test_a_run_interrupted_again_and_again_ends_with_the_same_result(tmp_path, s
     while result is None:
         watcher = Interrupter(stride=0.2)
         try:
-            result = analyse(dataset, method, watcher, checkpoint)
+            result = resumed(dataset, method, watcher, checkpoint)
         except KeyboardInterrupt:
             starts.append(watcher.shares[0])
             assert len(starts) < 200
@@ -111,13 +117,48 @@ def test_a_run_interrupted_again_and_again_ends_with_the_same_result(tmp_path, s
 def test_a_checkpoint_of_another_run_is_not_used(tmp_path, small_units, change, caplog):
     dataset, method, checkpoint = cohort(), method_of(permutations=30, threads=1), tmp_path / "c"
     with pytest.raises(KeyboardInterrupt):
-        analyse(dataset, method, Interrupter(calls=50), checkpoint)
+        resumed(dataset, method, Interrupter(calls=50), checkpoint)
     if change == "damage":
         checkpoint.write_bytes(checkpoint.read_bytes()[:500])
     dataset = cohort(seed=2) if change == "data" else dataset
     method = method_of(permutations=30, tie="low") if change == "options" else method
-    assert analyse(dataset, method, checkpoint=checkpoint) == analyse(dataset, method)
+    assert resumed(dataset, method, None, checkpoint) == analyse(dataset, method)
     assert "starts again" in caplog.text
+
+
+def test_a_run_with_other_options_keeps_an_interrupted_run_s_work(tmp_path, small_units):
+    dataset, method, checkpoint = cohort(), method_of(permutations=30, threads=1), tmp_path / "c"
+    with pytest.raises(KeyboardInterrupt):
+        resumed(dataset, method, Interrupter(stride=0.5), checkpoint)
+    resumed(dataset, method_of(order="1"), None, checkpoint)
+    watcher = Interrupter()
+    assert resumed(dataset, method, watcher, checkpoint) == analyse(dataset, method)
+    assert watcher.shares[0] > 0.4
+    assert not checkpoint.exists()
+
+
+def test_no_damage_to_a_checkpoint_blocks_or_changes_a_run(tmp_path, small_units):
+    dataset, method, checkpoint = cohort(8), method_of(permutations=5, threads=1), tmp_path / "c"
+    with pytest.raises(KeyboardInterrupt):
+        resumed(dataset, method, Interrupter(stride=0.5), checkpoint)
+    whole, expected = checkpoint.read_bytes(), analyse(dataset, method)
+    for place in [*range(0, len(whole) - 22, 67), *range(len(whole) - 22, len(whole))]:
+        checkpoint.write_bytes(whole[:place] + bytes([whole[place] ^ 0x55]) + whole[place + 1 :])
+        assert resumed(dataset, method, None, checkpoint) == expected
+        assert not checkpoint.exists()
+
+
+def test_unfinished_work_of_the_first_release_is_refused_with_the_reason(tmp_path, caplog):
+    dataset, method = cohort(8), method_of()
+    save_arrays(tmp_path / "c", {"part": np.array(1)})
+    assert resumed(dataset, method, None, tmp_path / "c") == analyse(dataset, method)
+    assert "written by another release" in caplog.text
+    (path,) = split(dataset, method, 1, tmp_path)
+    arrays = load_arrays(path)
+    header = arrays["header"].tobytes().replace(b',"digests":{}', b"")
+    save_arrays(path, arrays | {"header": np.frombuffer(header, np.uint8)})
+    with pytest.raises(InputError, match="an earlier release"):
+        parts.read_parts([path])
 
 
 @pytest.mark.parametrize(

@@ -1,4 +1,5 @@
 import csv
+import html
 import json
 import subprocess
 import sys
@@ -9,6 +10,7 @@ import pytest
 from outputs.made_up import made_up, variants
 
 from mdr_plugin.outputs import SUFFIXES, write_outputs
+from mdr_plugin.outputs.multiqc import write_multiqc
 from mdr_plugin.outputs.tsv import write_tsv
 from mdr_plugin.result import Signal
 
@@ -79,3 +81,18 @@ def test_a_runs_outputs_load_no_heavy_library(tmp_path):
         "print(*{'matplotlib', 'numba', 'pandas', 'scipy'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path, text=True).split() == []
+
+
+@pytest.mark.parametrize("flags", [[], ["--fullnames"]])
+def test_multiqc_keeps_a_row_for_each_prefix(tmp_path, flags):
+    from multiqc import config
+
+    ends = [end for end in (*config.fn_clean_exts, *config.fn_clean_trim) if isinstance(end, str)]
+    prefixes = {"cohort", "cohort.v2", "runs_cohort", "_cohort", *(f"cohort{end}" for end in ends)}
+    for number, prefix in enumerate(sorted(prefixes)):
+        write_multiqc(made_up(), prefix, tmp_path / f"{number}_mqc.json")
+    command = [sys.executable, "-m", "multiqc", "--no-version-check", "--no-ai", "--quiet", "-m", "custom_content"]
+    subprocess.run([*command, *flags, "."], cwd=tmp_path, check=True, capture_output=True)
+    found = [row["Sample"] for row in rows(tmp_path / "multiqc_data/multiqc_mdr_table.txt")]
+    assert sorted(map(html.unescape, found)) == sorted(prefixes)
+    assert {"cohort", "cohort.qc", "cohort.v2"} <= set(found)

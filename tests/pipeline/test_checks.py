@@ -36,7 +36,7 @@ workflow {
 """
 FILES = (
     "a.vcf b.vcf.gz b.vcf.gz.csi t.csv set.bed set.bim set.fam set.pgen set.pvar set.psam half.bed half.fam "
-    "x.tped x.tfam a$b.vcf keep.txt ../keep.txt ../sites.tsv ../status ../p.py"
+    "x.tped x.tfam a$b.vcf keep.txt ../keep.txt ../sites.tsv ../status ../p.py mix.pgen mix.bim mix.fam"
 )
 
 
@@ -86,6 +86,7 @@ REFUSED = [
     ({"cohort": [{"id": "a"}, ["a`b.vcf"], [], []]}, "holds the character `"),
 ]
 ACCEPTED = [
+    (rows("a,mix.fam"), {"genotypes": ["mix.pgen", "mix.bim", "mix.fam"]}),
     (rows(" a , set.psam "), {"genotypes": ["set.pgen", "set.pvar", "set.psam"]}),
     (rows('"a","x",', header='"id","genotypes",'), {"genotypes": ["x.tped", "x.tfam"]}),
     (rows("a,b.vcf.gz; a.vcf"), {"genotypes": ["b.vcf.gz", "b.vcf.gz.csi", "a.vcf"]}),

@@ -10,6 +10,7 @@ from mdr_plugin.dataset import MISSING
 from mdr_plugin.errors import InputError
 from mdr_plugin.readers import BUILT_IN, read_dataset
 from mdr_plugin.readers.options import ReadOptions
+from mdr_plugin.readers.roles import Fitted
 
 VCF_HEADER = (
     "##fileformat=VCFv4.2\n##contig=<ID=1>\n##contig=<ID=2>\n##contig=<ID=X>\n"
@@ -20,7 +21,8 @@ VCF_HEADER = (
 
 
 def read(*paths, need_phenotype=True, only=None, **options):
-    return read_dataset(paths, ReadOptions(**options), [reader() for reader in BUILT_IN], need_phenotype, only)
+    fitted = only and Fitted(only, "status", None, [], None, {})
+    return read_dataset(paths, ReadOptions(**options), [reader() for reader in BUILT_IN], need_phenotype, fitted)
 
 
 def genotypes(*paths, **options):

@@ -130,3 +130,36 @@ def test_none_is_a_missing_category_in_a_psam(cohort, edited):
     rows = [f"{own}\t{1 + at % 2}\t{'north' if at else 'NONE'}\n" for at, own in enumerate(cohort.ids)]
     dataset = read(edited("pgen.psam", lambda _: "#IID\till\tsite\n" + "".join(rows)), strata="site")
     assert (dataset.strata.levels, dataset.account.samples.left_out) == (("north",), {"no site": 1})
+
+
+@pytest.mark.parametrize("name", ["one.fam", "one.bim", "pgen.psam", "pgen.pvar", "ped.ped", "ped.map"])
+def test_comment_lines_are_skipped(formats, edited, name):
+    path = edited(name, lambda text: b"# made in the lab\n" + text)
+    assert read(path).checksum() == read(formats / "one.bed").checksum()
+
+
+@pytest.mark.parametrize("name", ["one.bim", "pgen.psam", "ped.map"])
+def test_further_fields_are_ignored(formats, edited, name):
+    def widen(text):
+        return b"".join(line + (b"\n" if line.startswith(b"#") else b"\tnote\n") for line in text.splitlines())
+
+    assert read(edited(name, widen)).checksum() == read(formats / "one.bed").checksum()
+
+
+def test_two_samples_of_one_person_are_told_apart_by_sid(edited):
+    rows = "".join(f"p{at // 2}\t{'ab'[at % 2]}\t{1 + at % 2}\n" for at in range(61))
+    dataset = read(edited("pgen.psam", lambda _: f"#IID\tSID\tstatus\n{rows}".encode()))
+    assert (dataset.sample_ids[:2], dataset.sample_ids[-1]) == (["p0_a", "p0_b"], "p30")
+    assert "60 samples share their person" in dataset.account.warnings[0]
+
+
+@pytest.mark.parametrize("name", ["a", "a.pgen", "a.bim"])
+def test_a_pgen_with_a_bim_and_fam(formats, tmp_path, name):
+    run(tmp_path, f"plink2 --memory 1024 --threads 1 --bfile {formats}/two --make-bpgen --out a")
+    assert read(tmp_path / name).checksum() == read(formats / "one.bed").checksum()
+
+
+def test_minus_nine_is_always_missing_in_plink_s_own_files(edited):
+    rows = "".join(f"s{at} s{at} 0 0 0 {at - 30}\n" for at in range(61))
+    values = read(edited("one.fam", lambda _: rows.encode())).phenotype.values
+    assert values.tolist() == [value for value in range(-30, 31) if value != -9]

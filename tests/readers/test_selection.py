@@ -1,6 +1,7 @@
 from dataclasses import replace
 
 import numpy as np
+import pysam
 import pytest
 from readers.cohort_files import genotypes, lines, names, read, record, refusal, run, shown, vcf, write
 
@@ -127,3 +128,25 @@ def test_a_models_factors_are_fetched_by_name_or_place_whatever_their_calls(tmp_
     assert (shown(dataset, "rs1"), shown(dataset, "smoke")) == (["GG"] * 4, ["yes", "yes", "yes", None])
     assert np.array_equal(dataset.phenotype.values, [1, np.nan, 0, np.nan], equal_nan=True)
     assert genotypes(tmp_path / "b.vcf", only=[replace(model[1], position=77)]).factors == []
+
+
+def test_a_feature_of_no_length_holds_no_variant(formats, tmp_path):
+    regions = write(tmp_path / "a.bed", "1\t1000\t1000\n1\t1999\t2000\n")
+    assert names(genotypes(formats / "one.bed", regions_file=regions)) == ["rs1"]
+
+
+@pytest.mark.parametrize("region", ["1", "1:5-", "1:3000000000-3000000005"])
+def test_regions_reach_past_two_billion(tmp_path, region):
+    path = write(tmp_path / "a.vcf", vcf(record("0/0 0/1 1/1 0/0", pos=3_000_000_001, id="far")))
+    assert names(genotypes(path, region=region)) == ["far"]
+    pysam.tabix_index(str(path), preset="vcf", csi=True)
+    assert names(genotypes(f"{path}.gz", region=region)) == ["far"]
+
+
+@pytest.mark.parametrize(("name", "kind"), [("a.bcf", "b"), ("a.vcf.gz", "z")])
+def test_an_index_does_not_lose_position_zero(tmp_path, name, kind):
+    records = [record("0/0 0/1 1/1 0/0", chrom, pos, f"v{pos}") for chrom, pos in (("1", 0), ("1", 7), ("2", 9))]
+    write(tmp_path / "a.vcf", vcf(*records))
+    run(tmp_path, f"bcftools view a.vcf -O{kind} -o {name}")
+    run(tmp_path, f"bcftools index {name}")
+    assert names(genotypes(tmp_path / name, region="1")) == ["v0", "v7"]

@@ -189,3 +189,39 @@ def test_htslib_says_why_it_stops_at_a_damaged_bcf(tmp_path):
     ended = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=False)
     assert ended.returncode == 1
     assert "Unexpected type 7 at 1:1" in ended.stderr
+
+
+SUPPORT = "".join(
+    f'##FORMAT=<ID={key},Number={number},Type={kind},Description="">\n'
+    for key, number, kind in (("DP", 1, "Integer"), ("AD", "R", "Integer"), ("FT", 1, "String"))
+)
+
+
+@pytest.mark.parametrize("name", ["a.vcf", "a.bcf"])
+@pytest.mark.parametrize(
+    ("keys", "cells", "first"),
+    [
+        ("GT:DP", "0/0:0 0/1:9 1/1:. 0/0", None),
+        ("GT:AD", "0/0:0,0 0/1:4,5 1/1:0,9 0/0:.", None),
+        ("GT:DP:FT", "0/0:9:low 0/1:9:PASS 1/1:9:. 0/0:9", None),
+        ("GT:DP:DS", "0/0:0:0.1 0/1:9:1 1/1:9:2 0/0:9:0", "AA"),
+    ],
+)
+def test_a_call_with_no_reads_or_a_failed_filter_is_missing(tmp_path, name, keys, cells, first):
+    write(tmp_path / "a.vcf", vcf(record(cells, id="rs1", format=keys)).replace("#CHROM", SUPPORT + "#CHROM"))
+    run(tmp_path, "bcftools view a.vcf -Ob -o a.bcf")
+    assert shown(genotypes(tmp_path / name), "rs1") == [first, "AG", "GG", "AA"]
+
+
+def test_a_mark_of_phase_may_come_first(tmp_path):
+    text = vcf(record("|0|0 /0/1 |1 |.", id="rs1")).replace("VCFv4.2", "VCFv4.4")
+    assert shown(genotypes(write(tmp_path / "a.vcf", text)), "rs1") == ["AA", "AG", "GG", None]
+
+
+@pytest.mark.parametrize("name", ["a.vcf", "a.pgen"])
+def test_placeholder_alleles_are_left_out_but_structural_variants_are_not(tmp_path, name):
+    alleles = ["G", "*", "<*>", "<NON_REF>", "<DEL>"]
+    records = [record("0/0 0/1 1/1 0/0", pos=at + 1, id=f"v{at}", alt=alt) for at, alt in enumerate(alleles)]
+    write(tmp_path / "a.vcf", vcf(*records))
+    run(tmp_path, "plink2 --memory 1024 --threads 1 --vcf a.vcf --make-pgen --out a")
+    assert names(genotypes(tmp_path / name)) == ["v0", "v4"]

@@ -96,7 +96,7 @@ def _axes(factors: list[Factor], cells: list[Cell]) -> tuple[_Axis, _Axis] | Non
     size = prod(len(factor.levels) for factor in factors)
     width, height = next(box for most, box in _CELL_SIZES.items() if size <= most)
     width = max(width, 2 * round(text_width(f"{_tallest(cells):,}", 10)) + 10)
-    height += 14 * any(cell.mean is not None for cell in cells)
+    height += 14 * any(cell.shown_mean is not None for cell in cells)
     choices = []
     for count in range(1, max(2, len(factors))):
         for across in combinations(factors[::-1], count):
@@ -150,7 +150,7 @@ def _headings(axis: _Axis, start: float, upright: bool) -> Iterator[Shape]:
 
 
 def _bars(cell: Cell, frame: Box, tallest: int, decimals: int) -> Iterator[Shape]:
-    headroom = 17 if cell.mean is None else 31
+    headroom = 17 if cell.shown_mean is None else 31
     floor, middle = frame.y + frame.height - 0.4, frame.x + frame.width / 2
     size = 11 if frame.width > 80 else 10
     pitch = max(min(frame.width * 0.4, 34), text_width(f"{tallest:,}", size) + 2)
@@ -159,8 +159,8 @@ def _bars(cell: Cell, frame: Box, tallest: int, decimals: int) -> Iterator[Shape
         if count:
             yield Box(x - pitch * 0.42, floor - height, pitch * 0.84, height, colour)
         yield Text(x, floor - height - 3, f"{count:,}", size)
-    if cell.mean is not None:
-        yield fitted(Text(middle, frame.y + 13, mean_text(cell.mean, decimals), size, bold=True), frame.width - 4)
+    if cell.shown_mean is not None:
+        yield fitted(Text(middle, frame.y + 13, mean_text(cell.shown_mean, decimals), size, bold=True), frame.width - 4)
 
 
 def _list(factors: list[Factor], cells: list[Cell]) -> Drawing:
@@ -169,7 +169,7 @@ def _list(factors: list[Factor], cells: list[Cell]) -> Drawing:
     widths = [max(_label_width(factor), min(110, text_width(factor.name, 11))) + 12 for factor in factors]
     middles = [sum(widths[:index]) + width / 2 for index, width in enumerate(widths)]
     start, length, step, top = sum(widths), 220, 24, 20
-    means, decimals = any(cell.mean is not None for cell in cells), mean_decimals(cells)
+    means, decimals = any(cell.shown_mean is not None for cell in cells), mean_decimals(cells)
     total = start + length + text_width(f"{_tallest(shown):,}", 10) + 12 + 64 * means
     shapes: list[Shape] = [
         fitted(Text(middle, 12, factor.name, 11, bold=True), width - 8)
@@ -185,8 +185,8 @@ def _list(factors: list[Factor], cells: list[Cell]) -> Drawing:
         for count, colour, down in ((cell.cases, WARM, 3), (cell.controls, COOL, 12.5)):
             bar = Box(start, y + down, length * count / _tallest(shown), 8.5, colour)
             shapes += [bar, Text(start + bar.width + 3, bar.y + 7.5, f"{count:,}", 9, "start")]
-        if cell.mean is not None:
-            shapes.append(Text(total - 6, y + 16, mean_text(cell.mean, decimals), 11, "end"))
+        if cell.shown_mean is not None:
+            shapes.append(Text(total - 6, y + 16, mean_text(cell.shown_mean, decimals), 11, "end"))
     drawing = Drawing(total, top + len(shown) * step, shapes)
     if len(shown) == len(cells):
         return drawing
