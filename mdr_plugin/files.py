@@ -90,6 +90,9 @@ def _restrict(draft: Path, sources: Sequence[Path]) -> None:
     draft.touch()
     own, shared = draft.stat(), draft.resolve().parents
     mode = stat.S_IMODE(own.st_mode)
+    # A pipe does not show who may read its source, and is how decrypted data come.
+    if any(source.is_fifo() for source in sources):
+        mode &= stat.S_IRWXU
     for source in (source.resolve() for source in sources if source.is_file()):
         # A closed folder guards its files too, but one that holds the draft as well does so for both.
         for path in (source, *(folder for folder in source.parents if folder not in shared)):

@@ -65,7 +65,7 @@ def check_limits(task: "Task", settings: Settings, leaders: Sequence[int]) -> No
     if settings.threshold is not None and not task.is_status:
         raise UsageError(
             "--threshold is a ratio of cases to controls, but with covariates, strata or a quantitative trait "
-            "cells are labelled by their residuals. Leave it out."
+            "cells are labelled by their residuals. Leave it out. (--keep-sex-chromosomes adjusts for sex.)"
         )
     if order > calls.factors:
         raise InputError(

@@ -61,7 +61,8 @@ def main(args: Sequence[str | os.PathLike[str]] | None = None) -> int:
     if "numpy" not in sys.modules:
         # The search has its own threads. Libraries' pools would only take cores that --threads did not grant.
         os.environ.update(dict.fromkeys(_THREAD_POOLS, "1"))
-    with redirect_stdout(cast(TextIO, _Stream(sys.stdout))), redirect_stderr(cast(TextIO, _Stream(sys.stderr))):
+    out, err = cast(TextIO, _Stream(sys.stdout)), cast(TextIO, _Stream(sys.stderr, dispensable=True))
+    with redirect_stdout(out), redirect_stderr(err):
         return _exit_status(words)
 
 
@@ -101,8 +102,13 @@ def explain(error: BaseException) -> str:
 class _Stream:
     """Stands for stdout or stderr, and goes quiet once nobody reads it, as after `| head`. The work goes on."""
 
-    def __init__(self, stream: TextIO | None) -> None:
-        self._stream = stream or io.StringIO()
+    def __init__(self, stream: Any, dispensable: bool = False) -> None:
+        """If `dispensable`, no failure to write stops the work."""
+        self._stream, self._dispensable = stream or io.StringIO(), dispensable
+
+    @property
+    def buffer(self) -> "_Stream":
+        return _Stream(self._stream.buffer, self._dispensable)
 
     def __getattr__(self, name: str) -> Any:
         return getattr(self._stream, name)
@@ -121,7 +127,7 @@ class _Stream:
         try:
             yield
         except OSError as error:
-            if error.errno not in (errno.EPIPE, errno.EIO):
+            if not self._dispensable and error.errno not in (errno.EPIPE, errno.EIO):
                 raise
             # Otherwise Python fails once more, when it flushes the stream at exit.
             with open(os.devnull, "w") as nowhere:

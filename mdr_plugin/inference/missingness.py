@@ -14,12 +14,14 @@ from mdr_plugin.dataset import MISSING, Dataset, Tally, unpack
 from mdr_plugin.errors import InputError
 from mdr_plugin.inference.adjustment import Response, response
 from mdr_plugin.inference.cells import sums
-from mdr_plugin.two_way import ratio
+from mdr_plugin.two_way import Floats, ratio
 
 UNEVENLY_CALLED = "call rate differs with the phenotype"
 
-_MOST_RATIO = 1.5
-"""Of the two call rates. Up to here, null cohorts keep their 5%."""
+_MOST_RATIO = 4 / 3
+"""Of the two call rates."""
+_MOST_SPREAD = 1.1
+"""The chi-square of weighted noise grows with the weights' squares over their sizes."""
 _LEAST_Z = 3.5
 _BLOCK_CALLS = 1 << 21
 
@@ -34,9 +36,7 @@ def evenly_called(dataset: Dataset) -> Dataset:
                 "other, which would make its models significant by itself. Leave it out, or --remove those who lack it."
             )
     uneven, step = np.zeros(len(dataset.factors), bool), max(1, _BLOCK_CALLS // samples)
-    # Fewer missing calls than this cannot hold a third of one side's weight.
-    sides = (np.sort(np.abs(adjusted.weights[adjusted.weights * sign > 0]))[::-1].cumsum() for sign in (1, -1))
-    least = min(np.searchsorted(side, side[-1] / 4) if len(side) else samples for side in sides)
+    least = _fewest_that_matter(adjusted)
     for start in range(0, len(uneven), step):
         block = dataset.packed[start : start + step]
         rows = np.flatnonzero(np.bitwise_count(block & (block >> 1) & 0x55).sum(1) > least)
@@ -46,25 +46,38 @@ def evenly_called(dataset: Dataset) -> Dataset:
     return _without(dataset, uneven) if uneven.any() else dataset
 
 
+def _fewest_that_matter(adjusted: Response) -> int:
+    """Return a number of missing calls up to which no variant can be uneven, so that most need no closer look."""
+    weights = adjusted.weights
+    bounds = [(weights[weights > 0], 5), (-weights[weights < 0], 5), *([(np.abs(weights), 12)] * adjusted.weighted)]
+    return min(int(np.searchsorted(np.sort(side)[::-1].cumsum(), side.sum() / parts)) for side, parts in bounds)
+
+
 def _is_uneven(missing: NDArray[np.bool_], adjusted: Response) -> NDArray[np.bool_]:
-    """Compare the weight that is called on each side with what shuffling within the strata would leave there."""
-    strata, weights = adjusted.strata, adjusted.weights
+    """Compare the weights that are called with those that shuffling within the strata would leave there."""
+    strata, weights = adjusted.strata, adjusted.weights.astype(float)
     sizes, order = np.bincount(strata), np.argsort(strata, kind="stable")
-    called = ~missing
-    shares = np.add.reduceat(called[:, order], sizes.cumsum() - sizes, axis=1, dtype=np.int64) / sizes
-    sides = np.maximum([weights, -weights], 0).astype(float)
-    found, expected = called @ sides.T, shares @ np.array([sums(strata, side) for side in sides]).T
-    variances = sums(strata, adjusted.centred(np.ones(len(weights), bool))[1])
-    z = ratio(np.abs((found - expected) @ [1, -1]), np.sqrt((shares * (1 - shares)) @ variances))
-    low, high = np.sort(ratio(found, expected), axis=1).T
-    return (high > _MOST_RATIO * low) & (z > _LEAST_Z)
+    shares = np.add.reduceat(~missing[:, order], sizes.cumsum() - sizes, axis=1, dtype=np.int64) / sizes
+    called = (~missing).astype(float)
+
+    def excess(values: Floats) -> Floats:
+        return ratio(called @ values, shares @ sums(strata, values))
+
+    def z(values: Floats) -> Floats:
+        deviations = values - (sums(strata, values) / sizes)[strata]
+        return ratio(called @ deviations, np.sqrt((shares * (1 - shares)) @ sums(strata, deviations**2)))
+
+    low, high = np.sort([excess(np.maximum(weights, 0)), excess(np.maximum(-weights, 0))], axis=0)
+    one_sided = (high > _MOST_RATIO * low) & (np.abs(z(weights)) > _LEAST_Z)
+    # As when only the two extremes of a trait were typed.
+    return one_sided | ((excess(weights**2) > _MOST_SPREAD * excess(np.abs(weights))) & (z(weights**2) > _LEAST_Z))
 
 
 def _without(dataset: Dataset, uneven: NDArray[np.bool_]) -> Dataset:
     count, kept, account = int(uneven.sum()), np.flatnonzero(~uneven), dataset.account
     cause = (
         f"{count:,} variants, such as {dataset.factors[int(uneven.argmax())].name}, were called far more often in "
-        "cases than in controls or the reverse, or at one end of the trait, as when the two were typed apart."
+        "cases than in controls or the reverse, or at the ends of the trait, as when those were typed apart."
     )
     if not len(kept):
         raise InputError(f"All {cause} Nothing is left to search. If batches explain it, give them with --strata.")

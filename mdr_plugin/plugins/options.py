@@ -124,14 +124,17 @@ def files_of(holder: object) -> dict[str, list[Path]]:
 
 
 def digests_of(*holders: object) -> dict[str, str]:
-    """Identify each option that names files by their content, unless one is absent, a folder or a pipe."""
+    """Identify each option that names files by their content, unless one is absent or a pipe."""
     digests = {}
     for name, paths in (entry for holder in holders for entry in files_of(holder).items()):
-        if all(path.is_file() for path in paths):
+        if all(path.is_file() or path.is_dir() for path in paths):
             digests[name] = ",".join(map(_digest, paths))
     return digests
 
 
 def _digest(path: Path) -> str:
+    if path.is_dir():
+        members = [(str(file.relative_to(path)), _digest(file)) for file in sorted(path.rglob("*")) if file.is_file()]
+        return hashlib.sha256(repr(members).encode()).hexdigest()
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()

@@ -48,7 +48,7 @@ def predict_with(host: Host, result: Result, data: Any, options: Mapping[str, An
             dataset = api.read_with(host, api.as_paths(data), reading, need_phenotype=False, fitted=fitted)
         if "case" not in reading:
             _check_case(result, dataset)
-    prediction = apply(result, dataset, choice)
+    prediction = apply(result, dataset, choice, host.readers())
     for warning in prediction.warnings:
         _logger.warning("%s", warning)
     return prediction

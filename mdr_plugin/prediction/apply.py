@@ -1,6 +1,8 @@
 """Labels each sample of a cohort by its cell in a saved model."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -10,8 +12,10 @@ from mdr_plugin.dataset import Account, Dataset
 from mdr_plugin.errors import InputError, UsageError
 from mdr_plugin.inference.cells import crossed, representatives
 from mdr_plugin.outputs.exhibits import exhibits
+from mdr_plugin.plugins.reader import Reader
 from mdr_plugin.prediction.matching import Match, match
 from mdr_plugin.prediction.options import PredictOptions
+from mdr_plugin.prediction.overlap import discovery_ids, is_same_file
 from mdr_plugin.prediction.replication import HIGH, LOW, UNCLASSIFIED, Replication, replicate
 from mdr_plugin.readers.ids import bare
 from mdr_plugin.result import FittedModel, Result
@@ -65,7 +69,7 @@ def chosen_model(result: Result, options: PredictOptions) -> FittedModel:
     return result.model(result.best.factors) if result.best else exhibits(result)[0].model
 
 
-def apply(result: Result, dataset: Dataset, options: PredictOptions) -> Prediction:
+def apply(result: Result, dataset: Dataset, options: PredictOptions, readers: Sequence[Reader]) -> Prediction:
     model = chosen_model(result, options)
     counted = _counted(model, options)
     matches = _matches(result, model, dataset, counted)
@@ -76,8 +80,15 @@ def apply(result: Result, dataset: Dataset, options: PredictOptions) -> Predicti
     replication = None
     if dataset.phenotype:
         try:
-            replication = replicate(result, model, dataset, risks, np.stack(calls))
+            replication = replicate(
+                result, model, dataset, risks, np.stack(calls), partial(discovery_ids, result, readers)
+            )
             warnings += _replication_warnings(result, replication)
+            if result.roster is None and is_same_file(result, dataset) and not replication.is_training_cohort:
+                warnings.append(
+                    "This may be the discovery's own file, and a result of 0.1.0 does not record who was analysed. "
+                    "Check that none of them is tested here, or run the discovery again."
+                )
         except InputError as fault:
             warnings.append(f"Replication cannot be tested. {fault}")
     return Prediction(

@@ -1,14 +1,23 @@
 """Finds the samples that a model was fitted on among those that it is tested on, where they would vouch for noise."""
 
 from collections import Counter
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from itertools import compress
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from mdr_plugin import roster
-from mdr_plugin.dataset import MISSING, Account, Dataset
+from mdr_plugin.dataset import MISSING, Account, Dataset, Origin
+from mdr_plugin.errors import InputError, MdrError
+from mdr_plugin.plugins.options import build
+from mdr_plugin.plugins.reader import Reader
+from mdr_plugin.readers.assemble import read_ids
+from mdr_plugin.readers.ids import Ids, join
+from mdr_plugin.readers.options import ReadOptions
 from mdr_plugin.result import FittedModel, Result
 
 
@@ -19,25 +28,52 @@ class Overlap(NamedTuple):
     """Some of the others are too, but it cannot be said which."""
 
 
+def discovery_ids(result: Result, readers: Sequence[Reader]) -> Ids | None:
+    """Read the analysed samples' IDs from the result's own genotype file, if that is still where it was."""
+    files = [Path(file.path) for file in result.account.files if file.role == "genotypes"]
+    if result.roster is None or not files or not files[0].is_file():
+        return None
+    options = {name: value for name, value in result.account.options.items() if name in ("format", "id_name")}
+    try:
+        ids = read_ids(files[0], build(ReadOptions, options), readers)
+    except MdrError:
+        return None
+    origin = Origin.of(ids.labels(), np.arange(len(ids.individuals)))
+    if origin.cohort != result.roster.cohort:
+        return None
+    return ids.at(np.flatnonzero(roster.are_members(origin, result.roster.members)))
+
+
 def overlap(
-    result: Result, model: FittedModel, dataset: Dataset, calls: NDArray[np.uint8], tested: NDArray[np.bool_]
+    result: Result,
+    model: FittedModel,
+    dataset: Dataset,
+    calls: NDArray[np.uint8],
+    tested: NDArray[np.bool_],
+    discovery: Callable[[], Ids | None],
 ) -> Overlap:
     """`calls` are factors by samples, in the model's levels."""
     nobody, fitted = np.zeros(len(tested), bool), _fitted_cells(result, model)
     if result.roster is None:
         # More of a file's samples were analysed then and are tested now than it holds.
         crowded = result.data.samples + int(tested.sum()) > dataset.account.samples.read
-        same_file = _sizes(result.account) == _sizes(dataset.account)
         is_part = len(tested) < dataset.account.samples.read
-        return Overlap(nobody, crowded and same_file and (is_part or fitted <= _cells(calls)))
-    origin = roster.origin_of(dataset)
+        return Overlap(nobody, crowded and is_same_file(result, dataset) and (is_part or fitted <= _cells(calls)))
+    origin, known = roster.origin_of(dataset), nobody
     if origin.cohort == result.roster.cohort:
         known = roster.are_members(origin, result.roster.members)
-        # Two cohorts may have the same IDs, such as 1 to N, but then not the same genotypes.
-        if _cells(calls[:, known]) <= fitted:
-            return Overlap(known, False)
-    ids, saved = list(compress(dataset.sample_ids, tested)), result.roster.stretches[result.models.index(model)]
-    return Overlap(nobody, roster.holds_a_stretch(ids, calls[:, tested], saved))
+    elif (earlier := discovery()) and earlier.individuals:
+        with suppress(InputError):
+            known = join(Ids("", dataset.sample_ids, dataset.family_ids), earlier).rows >= 0
+    # Two cohorts may have the same IDs, such as 1 to N, but then not the same genotypes.
+    if not _cells(calls[:, known]) <= fitted:
+        known = nobody
+    others, saved = tested & ~known, result.roster.stretches[result.models.index(model)]
+    return Overlap(known, roster.holds_a_stretch(list(compress(dataset.sample_ids, others)), calls[:, others], saved))
+
+
+def is_same_file(result: Result, dataset: Dataset) -> bool:
+    return _sizes(result.account) == _sizes(dataset.account)
 
 
 def _fitted_cells(result: Result, model: FittedModel) -> Counter[tuple[int, ...]]:

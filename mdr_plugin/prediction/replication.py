@@ -1,6 +1,7 @@
 """Whether the samples that a saved model calls high risk really are, in a cohort that it has not seen."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -16,6 +17,7 @@ from mdr_plugin.inference.nested import compare
 from mdr_plugin.inference.regression import fit_linear
 from mdr_plugin.inference.tails import SMALLEST_P
 from mdr_plugin.prediction.overlap import overlap
+from mdr_plugin.readers.ids import Ids
 from mdr_plugin.result import FittedModel, Result, Table
 
 HIGH, LOW, UNCLASSIFIED = range(3)
@@ -55,14 +57,19 @@ class Replication:
 
 
 def replicate(
-    result: Result, model: FittedModel, dataset: Dataset, risks: NDArray[np.uint8], calls: NDArray[np.uint8]
+    result: Result,
+    model: FittedModel,
+    dataset: Dataset,
+    risks: NDArray[np.uint8],
+    calls: NDArray[np.uint8],
+    discovery: Callable[[], Ids | None],
 ) -> Replication:
     known = ~np.isnan(
         sum((covariate.values for covariate in adjustment.adjusted_for(dataset)), phenotype_of(dataset).values)
     )
     if not known.any():
         raise InputError("No sample has both the phenotype and every covariate.")
-    seen = overlap(result, model, dataset, calls, known)
+    seen = overlap(result, model, dataset, calls, known, discovery)
     fresh = known & ~seen.known
     tested = fresh if fresh.any() else known
     replication = _tested(_among(dataset, tested), risks[tested], calls[:, tested])

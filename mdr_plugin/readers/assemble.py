@@ -73,6 +73,10 @@ def read_dataset(
     return assemble(_genotype_files(paths, options, readers, journal), options, journal, need_phenotype, fitted)
 
 
+def read_ids(path: Path, options: ReadOptions, readers: Sequence[Reader]) -> Ids:
+    return _samples(GenotypeFile(path, _reader_for(path, options.format, readers)), options)[1]
+
+
 def _genotype_files(
     paths: list[Path], options: ReadOptions, readers: Sequence[Reader], journal: Journal
 ) -> list[GenotypeFile]:

@@ -15,7 +15,7 @@ from mdr_plugin.readers.checks import checked_calls
 from mdr_plugin.readers.columns import Rows
 from mdr_plugin.readers.covariates import Exposure
 from mdr_plugin.readers.options import ReadOptions
-from mdr_plugin.readers.regions import is_unplaced
+from mdr_plugin.readers.regions import may_be_x
 from mdr_plugin.readers.selection import ON_SEX_CHROMOSOMES, Selection
 from mdr_plugin.readers.sex import Sex, is_sex_linked
 from mdr_plugin.readers.species import Heterozygosity
@@ -35,7 +35,7 @@ class Collector:
         self._swapped: list[bool] = []
         self._packed = bytearray()
         self._sex = sex if sex and sex.is_mixed and selection.bars_sex_chromosomes else None
-        self._is_unplaced = cache(lambda name: is_unplaced(name and selection.chromosome(name)))
+        self._may_be_x = cache(lambda name: may_be_x(name and selection.chromosome(name)))
         self.heterozygosity = Heterozygosity(sex, samples)
 
     def add(self, block: Block, columns: Rows, width: int, reader: str) -> None:
@@ -63,8 +63,12 @@ class Collector:
         """Find the variants on X, Y or MT that their chromosome's name alone has not ruled out."""
         barred = np.array([variant.chromosome in self._selection.doubtful for variant in variants], bool)
         self.heterozygosity.add(variants, calls, barred)
-        if self._sex and any(unplaced := [self._is_unplaced(variant.chromosome) for variant in variants]):
-            barred[unplaced] = is_sex_linked(calls[unplaced], self._sex)
+        if self._sex and any(unsure := [self._may_be_x(variant.chromosome) for variant in variants]):
+            packed, counts, sizes = pack(calls[unsure]), [], []
+            for members in (self._sex.groups == 0, self._sex.groups == 1):
+                sizes.append(int(members.sum()))
+                counts.append(_count(packed & pack(members[None] * np.uint8(3)), sizes[-1]))
+            barred[unsure] = is_sex_linked(counts, sizes)
         return barred
 
     def _passes(self, counts: NDArray[np.int64]) -> NDArray[np.bool_]:

@@ -4,7 +4,7 @@ import csv
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
-from itertools import chain, islice
+from itertools import chain, dropwhile, islice
 from pathlib import Path
 
 from mdr_plugin.errors import InputError
@@ -50,7 +50,8 @@ def read_table(path: Path, is_data: Callable[[list[str]], bool], genotypes: bool
         header, body = [""] * len(header), start[top:]
         needed = max(_filled_width(cells) for _, cells in body)
     else:
-        body = start[top + 1 :]
+        # A header that is merged over two rows of a workbook comes twice.
+        body = list(dropwhile(lambda row: row[1] == start[top][1], start[top + 1 :]))
         if types := _oxford_types(header, body):
             header, body = ["FID", "IID", *header[2:]] if bare(header[1]) == "id2" else ["IID", *header[1:]], body[1:]
         header = [""] * _has_row_names(header, body) + header
@@ -122,7 +123,9 @@ def _holds_rows(cell: str, delimiter: str, width: int) -> bool:
 
 def _delimiter(lines: list[str]) -> str:
     """Choose the delimiter that cuts the most lines into one number of cells."""
-    unquoted = _QUOTED_CELL.sub("q", "".join(lines))
+    unquoted = _QUOTED_CELL.sub(
+        "q", "".join(line.replace('"', "") if line.startswith("# ") else line for line in lines)
+    )
     lines = [re.sub(r"([,;]) +", r"\1", re.sub(r'"[^"]*"', "q", line)) for line in unquoted.split("\n") if line.strip()]
 
     def fit(delimiter: str) -> int:

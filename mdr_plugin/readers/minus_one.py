@@ -28,8 +28,9 @@ def is_centred(table: Table, centred: Sequence[str], counted: int) -> bool:
     if counted and np.median(middle / called) > 0.65:
         return False
     excess = (4 * low * high - middle**2) / np.maximum((2 * low + middle) * (2 * high + middle), 1)
-    inbred = (middle < 0.1 * called) & (np.minimum(low, high) > 0)
-    if table.length >= _ENOUGH_SAMPLES and np.mean((called * excess**2 < _CHI_SQUARED) | inbred) >= 0.8:
+    fits = (called * excess**2 < _CHI_SQUARED) | (middle == 0)
+    # Markers of 0 and 1 with some missing calls can fit by chance, but their -1 is always the rarest.
+    if table.length >= _ENOUGH_SAMPLES and fits.mean() >= 0.8 and np.mean(low >= 0.7 * high) >= 1 / 3:
         return True
     raise InputError(
         f"{table.source}: the genotype columns, such as {centred[0]!r}, use -1, 0 and 1. If those are "

@@ -1,8 +1,9 @@
 """Names the layouts of genotypes that are not read, so that none is taken for a table with a row per sample."""
 
 import re
+from collections import defaultdict
 from collections.abc import Sequence
-from itertools import pairwise
+from itertools import pairwise, takewhile
 from pathlib import Path
 
 import numpy as np
@@ -14,7 +15,6 @@ from mdr_plugin.readers.ids import bare, is_id_name
 
 _MARKER = re.compile(r"rs\d+|(?i:snp)[._]?\d+|(chr)?(\d\d?|X):\d+.*")
 _MARKER_HEADING = re.compile(r"(snp|rs|marker|variant|probeset|locus)(id|name)?")
-_SIDES = (("1", "2"), ("a", "b"), ("x", "y"), ("", "1"), ("", "2"))
 _ONE_ROW_EACH = "with a row for each sample and a column for each variant"
 
 
@@ -50,34 +50,43 @@ def _lists_variants(header: list[str], body: Sequence[list[str]]) -> bool:
 
 def refuse_column_per_allele(table: Table, names: Sequence[str]) -> None:
     """Of these columns, which have few values each, do most stand in pairs that hold a variant's two alleles?"""
-    pairs = [pair for pair in pairwise(names) if _are_sides(table, *pair)]
-    if 4 * len(pairs) > len(names) and (len(pairs) > 1 or _MARKER.match(pairs[0][0])):
+    by_sides: defaultdict[tuple[str, str], list[tuple[str, str]]] = defaultdict(list)
+    for first, second in pairwise(names):
+        if sides := _sides(first, first + "?" if second in table.unnamed else second):
+            by_sides[sides].append((first, second))
+    pairs = max(by_sides.values(), key=len, default=[])
+    if 4 * len(pairs) > len(names) and (len(pairs) > 1 or _MARKER.match(pairs[0][0][: _shared(*pairs[0])])):
         sample = pairs[:50]
         if sum(_hold_alleles(table, *pair) for pair in sample) >= 0.8 * len(sample):
             raise InputError(
                 f"{table.source} has a column for each allele, as in {pairs[0][0]!r} and {pairs[0][1]!r}. Join each "
-                "pair into one column, such as AG or 0/1/2, or give the file as PLINK's .ped and .map."
+                "pair into one column, such as AG or 0/1/2. If they are different variants, give them unlike names."
             )
 
 
-def _are_sides(table: Table, first: str, second: str) -> bool:
-    if second in table.unnamed:
-        return first not in table.unnamed
-    for left, right in _SIDES:
-        stem = first.casefold().removesuffix(left)
-        # snp1 and snp2 are two variants, but snp1_1 and snp1_2 one.
-        apart = re.search(r"\d" if left.isalpha() else r"([\W_]|\d.*a|allele)$", stem) or not left
-        if apart and first.casefold().endswith(left):
-            joint = "" if left else r"[\W_]+"
-            if re.fullmatch(re.escape(stem) + joint + right, second.casefold()):
-                return True
-    return False
+def _shared(left: Sequence[str], right: Sequence[str]) -> int:
+    """Count the items with which both start."""
+    return sum(takewhile(bool, map(str.__eq__, left, right)))
+
+
+def _sides(first: str, second: str) -> tuple[str, str] | None:
+    """Return what tells two names apart, such as 1 and 2 of rs5_1 and rs5_2. Those of snp11 and snp12 are 11 and 12."""
+    left, right = (re.findall(r"\d+|[^\W\d_]+|.", name) for name in (first, second))
+    start = _shared(left, right)
+    end = _shared(left[start:][::-1], right[start:][::-1])
+    return ("".join(left[start : len(left) - end]), "".join(right[start : len(right) - end])) if start or end else None
 
 
 def _hold_alleles(table: Table, first: str, second: str) -> bool:
     left, right = (np.array(table[name].values)[table[name].codes] for name in (first, second))
-    # 0 in both columns may be PLINK's missing call.
-    called = (left != "0") | (right != "0")
-    return (
-        len({value for value in {*left[called].tolist(), *right[called].tolist()} if meaning(value) is not None}) <= 2
-    )
+    alleles = {value for value in {*left.tolist(), *right.tolist()} if meaning(value) is not None}
+    # 0 may be PLINK's missing allele, if it mostly comes in both columns at once.
+    both, either = ((left == "0") & (right == "0")).mean(), ((left == "0") | (right == "0")).mean()
+    if len(alleles) > 2 and (either < 0.03 or (either < 0.3 and 2 * both > either)):
+        alleles -= {"0"}
+    if len(alleles) != 2:
+        return len(alleles) < 2
+    # Two alleles of one variant are in order, or equally common. Carriers of two variants are neither.
+    called = np.isin(left, list(alleles)) & np.isin(right, list(alleles))
+    before, after = int((left < right)[called].sum()), int((left > right)[called].sum())
+    return min(before, after) == 0 or (before - after) ** 2 < 9 * (before + after)

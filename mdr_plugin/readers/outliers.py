@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 Floats = NDArray[np.float64]
 
-_CODE = re.compile(r"-?(9{2,}[0-8]?|8{2,}|7{2,}|6{3,}|99+\.9+)|9")
+_CODE = re.compile(r"-?(9{2,}[0-8]?|88|77|(\d)\2{2,}|99+\.9+)")
 _MEASURED = 10
 """A column with this many distinct values is a measurement."""
 _MOST_LONE = 10
@@ -20,7 +20,7 @@ def outliers(values: Floats, is_covariate: bool) -> Floats:
     """Return the distinct values that do not belong with the others. A skewed or zero-inflated column has none."""
     values = np.sort(values[~np.isnan(values)])
     found = np.array([])
-    for rule in (_far_codes, _negative_codes, _spikes, _lone_values):
+    for rule in (_far_codes, _digit_codes, _negative_codes, _spikes, _lone_values):
         rest = values[~np.isin(values, found)]
         if len(rest) > 2 and rest[0] < rest[-1]:
             more = rule(rest)
@@ -40,14 +40,29 @@ def _far_codes(values: Floats) -> Floats:
     rest = distinct[~coded]
     if len(rest) < 2:
         return np.array([])
-    ranges = np.where(counts == 1, 3, np.where(distinct == 9, 1, 0.5))
+    ranges = np.where(counts == 1, 3, 0.5)
     return distinct[coded & (_gaps(distinct, rest) >= ranges * np.ptp(rest))]
+
+
+def _digit_codes(values: Floats) -> Floats:
+    """7, 8 or 9, well above a short scale such as 1 to 3."""
+    is_code = np.isin(values, (7, 8, 9))
+    codes, rest = values[is_code], values[~is_code]
+    if not 0 < 2 * len(codes) < len(rest) or (rest % 1).any() or np.ptp(rest) == 0:
+        return np.array([])
+    far = codes[0] - rest[-1] >= max(3, np.ptp(rest) * (0.75 if len(codes) > 2 else 3))
+    return np.unique(codes) if far else np.array([])
 
 
 def _negative_codes(values: Floats) -> Floats:
     """A few whole negative numbers, such as a biobank's -1 and -3, in a measurement that is never negative."""
     (codes, counts), rest = np.unique(values[values < 0], return_counts=True), values[values >= 0]
-    if not 0 < len(codes) <= 4 or counts.max() < 2 or (codes % 1).any() or len(np.unique(rest)) < _MEASURED:
+    if not 0 < len(codes) <= 4 or (codes % 1).any() or len(levels := np.unique(rest)) < 3:
+        return np.array([])
+    if len(levels) >= _MEASURED and rest[0] > 2 * rest.std():
+        return codes
+    # A scale such as -3, -1, 1, 3 and 5 has even steps.
+    if counts.max() < 2 or (len(levels) < _MEASURED and np.ptp(np.diff([*codes, *levels])) == 0):
         return np.array([])
     if (rest % 1).any():
         return codes if np.mean(rest % 1 > 0) > 0.25 or rest[0] > 0 else np.array([])
@@ -110,4 +125,5 @@ def _is_apart(rest: Floats, nearest: float, count: int) -> bool:
 def _is_small_population(values: Floats, far: Floats) -> bool:
     """A principal component sets a few people of another ancestry far apart, at values that nobody would type."""
     centred = np.quantile(values, 0.02) < 0 < values[-1] or values[0] < 0 < np.quantile(values, 0.98)
-    return bool(centred and ((np.abs(far) < 1) | (far != far.round(2))).all())
+    rest = values[~np.isin(values, far)]
+    return bool(centred and ((np.abs(far) < 1) | ((far != far.round(2)) & (np.abs(far) < 30 * np.ptp(rest)))).all())

@@ -80,6 +80,10 @@ def read_pack(path: Path, holders: Sequence[object]) -> Dataset:
     except Exception as error:
         # Damage to a zip's directory surfaces as almost any exception.
         raise InputError(f"{path} is cut short, damaged or no pack ({error}); run mdr pack again.") from error
+    adjusted = dataset.covariates or dataset.strata
+    if "digests" not in header and dataset.account.options.get("keep_sex_chromosomes") and not adjusted:
+        warning = f"{path.name} keeps X, Y and MT, but was packed before runs were adjusted for sex. Pack it again."
+        dataset.account.warnings.append(warning)
     for holder in holders:
         _refuse_other_options(path, dataset.account, header.get("digests", {}), holder)
     return dataset

@@ -175,17 +175,21 @@ def _values(sheets: _Sheets, options: ReadOptions, fitted: Fitted | None, sex: S
     if fitted:
         roles = fitted.adjusting(roles, sheets.every, name)
     if sex and sex.source[1] != name and sex.is_mixed and roles.with_strata(sex.source) != roles:
+        if 2 * (known := int((sex.groups >= 0).sum())) < (total := int((~np.isnan(phenotype.values)).sum())):
+            raise InputError(
+                f"--keep-sex-chromosomes must adjust for sex, but {sex.source[1]} is known for only {known:,} of "
+                f"{total:,} samples. Fill it in, or choose those with --keep."
+            )
         roles = roles.with_strata(sex.source)
         journal.notes.append(f"X, Y and MT reveal sex, so the analysis is adjusted for {sex.source[1]}.")
     else:
         sex = None
 
     def read(source: Source, categorical: bool = False) -> Covariate:
-        categorical |= source[1] in names_in(roles.categorical)
-        covariate = read_covariate(source, options.missing_covar, categorical, source[1] not in real)
         if sex and source[1] == sex.source[1]:
-            return replace(covariate, values=np.where(sex.groups < 0, np.nan, covariate.values))
-        return covariate
+            return Covariate(source[1], np.where(sex.groups < 0, np.nan, sex.groups), sex.levels)
+        categorical |= source[1] in names_in(roles.categorical)
+        return read_covariate(source, options.missing_covar, categorical, source[1] not in real)
 
     strata = list(map(partial(read, categorical=True), roles.strata))
     return _Values(roles, phenotype, list(map(read, roles.covariates)), strata)
@@ -197,14 +201,21 @@ def _values_if_any(sheets: _Sheets, options: ReadOptions, fitted: Fitted | None,
     pointed = bool(options.pheno_name or options.case or (options.pheno and not roles.names))
     reading = fitted.reading(options, sheets.pheno) if fitted else options
     try:
+        name = choose_column(sheets.pheno, reading.pheno_name, roles.names)
         if not (pointed or options.pheno):
-            _refuse_unrelated(sheets.pheno, choose_column(sheets.pheno, reading.pheno_name, roles.names), fitted)
-        return _values(sheets, reading, fitted, None, journal)
+            _refuse_unrelated(sheets.pheno, name, fitted)
     except InputError as error:
         if pointed:
             raise
-        # Predictions need none of these columns.
         log.info("No phenotype was read: %s", error)
+        return _Values(roles, None, [], [])
+    try:
+        return _values(sheets, reading, fitted, None, journal)
+    except InputError as error:
+        if pointed or options.covar or roles.covariates or roles.strata:
+            raise
+        # The user did not ask for these columns, and predictions do not need them.
+        log.warning("%s cannot be tested: %s", name, error)
         return _Values(roles, None, [], [])
 
 

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from itertools import chain
+from itertools import chain, islice
 from pathlib import Path
 from typing import ClassVar
 
@@ -56,11 +56,18 @@ def field_rows(path: Path) -> Iterator[Row]:
 
 
 def of_width(path: Path, rows: Iterable[Row], width: int, spare: int = 0) -> Iterator[Row]:
-    """PLINK ignores fields past those that it knows. On only some lines, they would be a sign of a space in an ID."""
     for number, fields in rows:
         if len(fields) != width + spare:
             raise wrong_width(path, number, len(fields), width + spare)
         yield number, fields[:width] if spare else fields
+
+
+def spare_fields(path: Path, first: Row, width: int) -> int:
+    """PLINK ignores fields past those that it knows. On only some lines, or between tabs, they are spaces in an ID."""
+    number, fields = first
+    if len(fields) <= width or next(islice(text_lines(path), number - 1, None)).strip().count("\t") == width - 1:
+        return 0
+    return len(fields) - width
 
 
 def wrong_width(path: Path, number: int, found: int, expected: int) -> InputError:
@@ -85,7 +92,7 @@ def read_plink_samples(path: Path) -> Samples:
         further = [f"PHENO{number}" for number in range(2, len(first[1]) - 4)]
         names, rows = [*FAM_COLUMNS[: max(len(first[1]), 5)], *further], chain([first], rows)
     lines = list(rows)
-    spare = max(0, min((len(fields) for _, fields in lines), default=0) - len(names))
+    spare = spare_fields(path, lines[0], len(names)) if lines else 0
     return pedigree_samples(table_of_few_wanted(str(path), names, of_width(path, lines, len(names), spare)), names)
 
 

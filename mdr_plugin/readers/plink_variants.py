@@ -9,7 +9,7 @@ from pathlib import Path
 from mdr_plugin.errors import InputError
 from mdr_plugin.plugins.reader import UNKNOWN_ALLELE, Request, Variant
 from mdr_plugin.readers.calls import Pair, in_capitals
-from mdr_plugin.readers.plink_samples import field_rows, wrong_width
+from mdr_plugin.readers.plink_samples import field_rows, spare_fields, wrong_width
 from mdr_plugin.readers.values import whole_number
 from mdr_plugin.readers.vcf import FAILED_FILTER, allele_problem
 
@@ -39,8 +39,7 @@ def variant_lines(path: Path, with_alleles: bool = True) -> Iterator[Line]:
     if not set(needed) <= set(names):
         raise InputError(f"{path}, line {first[0]}: the header needs the columns {', '.join(needed)}.")
     pick, width = itemgetter(*map(names.index, needed[:3])), len(names)
-    # PLINK ignores further fields. On only some lines, they would be a sign of a space in an ID.
-    width = width if headed else max(width, len(first[1]))
+    width += 0 if headed else spare_fields(path, first, width)
     ref_at, alt_at, filter_at = (names.index(name) if name in names else 0 for name in ("REF", "ALT", "FILTER"))
     for number, fields in rows:
         # An INFO column may hold spaces.

@@ -43,9 +43,10 @@ def number_of(chromosome: str) -> int | None:
     return int(match[1]) if match else None
 
 
-def is_unplaced(chromosome: str | None) -> bool:
-    """Could a variant with this name for its chromosome lie on any?"""
-    return not chromosome or not re.fullmatch(r"[1-9][0-9]{0,2}[A-Za-z]?|XY|X|Y|MT|Z|W", chromosome)
+def may_be_x(chromosome: str | None) -> bool:
+    """A scaffold may lie anywhere, and PLINK numbers the X of pigs, mice and rats 19 to 21."""
+    placed = re.fullmatch(r"[1-9][0-9]{0,2}[A-Za-z]?|XY|X|Y|MT|Z|W", chromosome or "")
+    return not placed or chromosome in ("19", "20", "21")
 
 
 def stated_autosomes(header_line: str) -> int | None:

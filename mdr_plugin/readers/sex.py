@@ -1,18 +1,24 @@
 """Each sample's sex, and the variants whose calls give it away."""
 
+import re
+from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from mdr_plugin.dataset import MISSING
 from mdr_plugin.readers.columns import Rows
 from mdr_plugin.readers.covariates import Source
 from mdr_plugin.readers.ids import bare
 from mdr_plugin.readers.sheets import Sheet
 from mdr_plugin.readers.values import BLANKS, canonical
 
+_NAME = re.compile(r"(?i)(?<![a-z])(sex|gender)(?![a-z])|^(is_?)?(fe)?male$")
+_SYNONYMS = {
+    **dict.fromkeys(["m", "males", "man", "men"], "male"),
+    **dict.fromkeys(["f", "females", "woman", "women"], "female"),
+}
 _UNKNOWN = BLANKS | {"-9", "u", "unknown"}
 _CHANCE = 1e-5
 """Of taking an autosomal variant for a sex-linked one, where that is likeliest."""
@@ -22,6 +28,7 @@ class Sex(NamedTuple):
     source: Source
     groups: NDArray[np.intp]
     """0 or 1 for each sample, whichever is male, and -1 if unknown."""
+    levels: tuple[str, ...]
 
     def among(self, samples: Rows) -> "Sex":
         return self._replace(groups=self.groups[samples])
@@ -32,33 +39,40 @@ class Sex(NamedTuple):
 
 
 def known_sex(sheets: Sequence[Sheet], samples: NDArray[np.bool_]) -> Sex | None:
-    """Find a column that gives the sex of most of these samples."""
-    for sheet in sheets:
-        for name in sheet.samples.columns:
-            if bare(name) in ("sex", "gender", "male", "female", "ismale", "isfemale"):
-                column = sheet.column(name)
-                keys = [canonical(value) for value in column.values]
-                # Beside 1 and 2, 0 is PLINK's unknown.
-                unknown = _UNKNOWN | ({"0"} if "2" in keys else set())
-                sizes = np.bincount(column.codes[samples], minlength=len(keys))
-                totals = {key: sum(sizes[np.array(keys) == key]) for key in sorted(set(keys) - unknown)}
-                levels = sorted(totals, key=totals.__getitem__)[-2:]
-                if 2 * sum(totals[level] for level in levels) >= samples.sum():
-                    groups = np.array([levels.index(key) if key in levels else -1 for key in keys])
-                    return Sex((sheet, name), groups[column.codes])
+    """Find a column that gives the sex of these samples, or of enough of them to be meant to."""
+    sources = [(sheet, name) for sheet in sheets for name in sheet.samples.columns if _NAME.search(name)]
+    for sheet, name in sorted(sources, key=lambda source: bare(source[1]) not in ("sex", "gender")):
+        column = sheet.column(name)
+        keys = [_SYNONYMS.get(key, key) for key in map(canonical, column.values)]
+        # Beside 1 and 2, 0 is PLINK's unknown.
+        unknown = _UNKNOWN | ({"0"} if "2" in keys else set())
+        totals: Counter[str] = Counter()
+        for key, size in zip(keys, np.bincount(column.codes[samples], minlength=len(keys)).tolist(), strict=True):
+            totals[key] += 0 if key in unknown else size
+        sizes = dict((+totals).most_common(2))
+        if sizes and sum(sizes.values()) >= max(min(samples.sum() / 2, 20), 0.9 * totals.total()):
+            levels = sorted(sizes)
+            groups = np.array([levels.index(key) if key in levels else -1 for key in keys])
+            return Sex((sheet, name), groups[column.codes], tuple(levels))
     return None
 
 
-def is_sex_linked(calls: NDArray[np.uint8], sex: Sex) -> NDArray[np.bool_]:
-    """Tell the variants of which one sex has a single copy, as of X, or none, as of Y."""
-    sides = [calls[:, sex.groups == group] for group in (0, 1)]
-    counts = [np.array([(side == call).sum(1) for call in (0, 1, 2, MISSING)]) for side in sides]
-    linked = np.zeros(len(calls), bool)
-    for one, other in (counts, counts[::-1]):
-        called, others_called = one[:3].sum(0), other[:3].sum(0)
-        # A column of 0 and 1, such as a pregnancy, is no variant of X: there the males have both homozygotes.
-        linked |= (one[0] > 0) & (one[2] > 0) & _is_all_but_absent(one[1], called, other[1], others_called)
-        linked |= (called <= 0.05 * one.sum(0)) & _is_all_but_absent(called, one.sum(0), others_called, other.sum(0))
+def is_sex_linked(counts: Sequence[NDArray[np.int64]], sizes: Sequence[int]) -> NDArray[np.bool_]:
+    """Tell the variants of which one sex has a single copy, as of X, or none, as of Y.
+
+    For each sex, `counts` has the calls of 0, 1 and 2 by variant, and `sizes` its number of samples.
+    """
+    linked = np.zeros(counts[0].shape[1], bool)
+    for (one, other), (size, other_size) in ((counts, sizes), (counts[::-1], sizes[::-1])):
+        called, others_called = one.sum(0), other.sum(0)
+        # A single copy is written as 0 or 2, or as 0 or 1. A pregnancy, which is always 0 in men, is neither.
+        for absent, present in ((1, 2), (2, 1)):
+            lacks = _is_all_but_absent(one[absent], called, other[absent], others_called)
+            linked |= lacks & (one[0] > 0) & (one[present] > 0) & (other[1] > 0)
+        uncalled = _is_all_but_absent(
+            called, np.full_like(called, size), others_called, np.full_like(called, other_size)
+        )
+        linked |= uncalled & (called <= 0.05 * size) & (other[1] <= 0.05 * others_called)
     return linked
 
 

@@ -19,6 +19,8 @@ from mdr_plugin.readers.plink_samples import PEDIGREE_COLUMNS, read_plink_sample
 from mdr_plugin.readers.text import plain_suffix
 from mdr_plugin.readers.values import BLANKS, canonical, number
 
+_ROW_HEADING = re.compile(r"X(\.\d)?|\.\.\.1|Unnamed: 0|index")
+"""What R and pandas call a column of row names when they read it back."""
 _ENDS_IN_ID = re.compile(r".*(ID|[\W_]id|[a-z]Id)")
 
 
@@ -139,9 +141,13 @@ def _id_names(table: Table, id_name: str | None, known: set[str]) -> tuple[str |
     if own and bare(own) in ("iid", bare(id_name or "iid")):
         return family, own
     candidates = [own or names[0]]
-    if own is None and names[0] in table.unnamed and len(names) > 2 and is_id_like(table[names[1]]):
-        # Row numbers from R or pandas are no IDs, if anything else could be.
-        candidates = names[1:2] if is_row_numbers(table[names[0]]) else names[:2]
+    if own is None and len(names) > 2 and (names[0] in table.unnamed or _ROW_HEADING.fullmatch(names[0])):
+        candidates += [name for name in names[1:4] if is_id_like(table[name])]
+        # Row numbers from R or pandas are no IDs, if the next column is.
+        first, second = table[names[0]], table[names[1]]
+        is_count = is_row_numbers(first) and int(first[-1]) - int(first[0]) < len(first) and first[0] in ("0", "1")
+        if is_count and names[1] in candidates and not known.isdisjoint(second.values):
+            candidates = names[1:2]
     others = [name for name in names if (is_id_name(name) or _ENDS_IN_ID.fullmatch(name)) and not is_family_name(name)]
     return family, _best_matching(table, list(dict.fromkeys(candidates + others)), known)
 

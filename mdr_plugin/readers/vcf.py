@@ -20,7 +20,7 @@ from mdr_plugin.readers.calls import in_capitals
 from mdr_plugin.readers.regions import stated_autosomes
 from mdr_plugin.readers.text import first_bytes, opened, plain_suffix
 from mdr_plugin.readers.vcf_index import indexed_lines, indexed_records, usable_index
-from mdr_plugin.readers.vcf_support import FIELD_TYPES, Support, support_keys
+from mdr_plugin.readers.vcf_support import SUPPORT_HEADER, Support
 
 MULTIALLELIC = "more than two alleles"
 NO_GENOTYPES = "no GT field"
@@ -105,22 +105,13 @@ def _vcf_variants(path: Path, request: Request) -> Iterator[Called]:
 class _LineParser:
     def __init__(self, path: Path, version: str, samples: list[str]) -> None:
         self._path, self._version, self._samples = path, version, samples
-        self._parsers: dict[tuple[str, ...], Any] = {}
-
-    def _parser(self, keys: str) -> Any:
-        """Declare the fields that will be asked for, or cyvcf2 crashes, but no others, which would take time."""
-        wanted = support_keys(keys.split(":"))
-        if wanted not in self._parsers:
-            fields = [("GT", "1", "String"), *((key, ".", FIELD_TYPES[key]) for key in wanted)]
-            declared = "".join('##FORMAT=<ID={},Number={},Type={},Description="">\n'.format(*one) for one in fields)
-            numbers = map(str, range(len(self._samples)))
-            columns = "\t".join(["#CHROM\tPOS\tID\tREF\tALT\tQUAL\tFILTER\tINFO\tFORMAT", *numbers])
-            header = f"##fileformat=VCFv{self._version}\n##contig=<ID=c>\n{declared}{columns}\n"
-            self._parsers[wanted] = _htslib().Writer.from_string(os.devnull, header)
-        return self._parsers[wanted]
+        columns = "\t".join(["#CHROM\tPOS\tID\tREF\tALT\tQUAL\tFILTER\tINFO\tFORMAT", *map(str, range(len(samples)))])
+        declarations = '##contig=<ID=c>\n##FORMAT=<ID=GT,Number=1,Type=String,Description="">'
+        header = f"##fileformat=VCFv{version}\n{declarations}\n{SUPPORT_HEADER}{columns}\n"
+        self._htslib = _htslib().Writer.from_string(os.devnull, header)
 
     def variants(self, lines: Iterable[tuple[str, bytes]], request: Request) -> Iterator[Called]:
-        support = Support(FIELD_TYPES)
+        support = Support(as_text=True)
         for place, line in lines:
             if line.isspace():
                 continue
@@ -142,7 +133,7 @@ class _LineParser:
         if self._version >= "4.4":
             cells = _LEADING_PHASE.sub("", cells)
         try:
-            return self._parser(keys).variant_from_string(f"c\t1\t.\tA\tC\t.\t.\t.\t{keys}\t{cells}")
+            return self._htslib.variant_from_string(f"c\t1\t.\tA\tC\t.\t.\t.\t{keys}\t{cells}")
         except Exception as error:
             raise InputError(f"{where}: {self._first_fault(keys, cells)}; correct or remove the line.") from error
 
@@ -256,7 +247,7 @@ def _open_bcf(path: Path) -> tuple[Any, list[str]]:
 
 def _bcf_variants(path: Path, request: Request) -> Iterator[Called]:
     file, samples = _open_bcf(path)
-    number, support = 1, Support({})
+    number, support = 1, Support(as_text=False)
     # A BCF's index never finds position 0.
     from_zero = any(region.start == 0 for contig in file.seqnames for region in request.regions(contig) or ())
     index = None if from_zero else usable_index(path, request)

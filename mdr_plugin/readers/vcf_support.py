@@ -1,6 +1,5 @@
 """No-calls that a VCF records outside GT. Some callers write 0/0 for a sample of which they saw no read."""
 
-from collections.abc import Collection, Mapping
 from typing import Any
 
 import numpy as np
@@ -9,32 +8,42 @@ from numpy.typing import NDArray
 from mdr_plugin.dataset import MISSING
 from mdr_plugin.plugins.reader import Request
 
-FIELD_TYPES = {"DP": "Float", "AD": "Float", "FT": "String"}
-
-
-def support_keys(keys: Collection[str]) -> tuple[str, ...]:
-    """Choose the fields of a record that show its no-calls. An imputed call needs no read."""
-    depth = () if "DS" in keys or "GP" in keys else ("DP",) if "DP" in keys else ("AD",)
-    return tuple(key for key in ("FT", *depth) if key in keys)
+SUPPORT_HEADER = "".join(
+    f'##FORMAT=<ID={key},Number=.,Type=String,Description="">\n' for key in ("DP", "AD", "FT", "DS", "GP")
+)
+"""cyvcf2 crashes when it is asked for a field that the header does not declare. As text, no value is an error."""
 
 
 class Support:
-    def __init__(self, types: Mapping[str, str]) -> None:
-        """Without `types`, the fields' types are those of the file's own header."""
-        self._types, self._masked = types, 0
+    def __init__(self, as_text: bool) -> None:
+        """Unless `as_text`, the fields have the types of the file's own header."""
+        self._type, self._masked = "String" if as_text else None, 0
 
     def masked(self, calls: NDArray[np.uint8], record: Any) -> NDArray[np.uint8]:
-        unsupported = np.zeros(len(calls), bool)
-        for key in support_keys(record.FORMAT):
-            if (values := record.format(key, self._types.get(key))) is None:
-                continue
-            if key == "FT" and values.dtype.kind == "U":
-                unsupported |= ~np.isin(values, ("PASS", ".", ""))
-            elif key != "FT" and values.dtype.kind in "if":
-                unsupported |= (values[:, 0] == 0) & ~(values > 0).any(1)
-        self._masked += int((unsupported & (calls != MISSING)).sum())
-        calls[unsupported] = MISSING
+        unread, unknown = self._zeros(record, "DP", len(calls))
+        if (unknown & (calls != MISSING)).any():
+            unread |= unknown & self._zeros(record, "AD", len(calls))[0]
+        # An imputed call needs no read.
+        for key in ("DS", "GP") if unread.any() else ():
+            unread &= self._zeros(record, key, len(calls))[1]
+        verdicts = self._field(record, "FT")
+        if verdicts is not None and verdicts.dtype.kind == "U":
+            unread |= ~np.isin(verdicts, ("PASS", "Pass", "pass", ".", ""))
+        self._masked += int((unread & (calls != MISSING)).sum())
+        calls[unread] = MISSING
         return calls
+
+    def _field(self, record: Any, key: str) -> Any:
+        return record.format(key, self._type) if key in record.FORMAT else None
+
+    def _zeros(self, record: Any, key: str, samples: int) -> tuple[NDArray[np.bool_], NDArray[np.bool_]]:
+        """Tell the samples whose numbers in a field are all 0, and those that have none."""
+        values = self._field(record, key)
+        if values is None:
+            return np.zeros(samples, bool), np.ones(samples, bool)
+        if values.dtype.kind == "U":
+            return values == ("0,0" if key == "AD" else "0"), np.strings.startswith(values, ".") | (values == "")
+        return (values[:, 0] == 0) & ~(values > 0).any(1), ~(values[:, 0] >= 0)
 
     def report(self, request: Request) -> None:
         if self._masked:

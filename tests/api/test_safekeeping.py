@@ -182,3 +182,9 @@ def test_individual_data_are_no_more_readable_than_their_sources(mdr, folder, fi
     mdr("predict r.json data/cohort.csv --out p")
     os.umask(before)
     assert {stat.S_IMODE(os.stat(name).st_mode) for name in ("c.mdrpack", "p.predictions.tsv")} == {expected}
+
+
+def test_messages_that_cannot_be_written_cost_nothing(mdr):
+    with open("/dev/full", "w") as full:
+        assert subprocess.run([*MDR, *RUN.split()], stderr=full, stdout=subprocess.DEVNULL).returncode == 0
+    assert Path("r.html").exists()

@@ -86,7 +86,7 @@ def typed_apart(random, missing, samples=400):
     return calls, status
 
 
-@pytest.mark.parametrize("missing", [0.3, 0.5, 0.9])
+@pytest.mark.parametrize("missing", [0.25, 0.5, 0.9])
 def test_cases_and_controls_that_were_typed_apart(missing):
     random, rejected = np.random.default_rng(3), 0
     for seed in range(COHORTS):
@@ -118,3 +118,14 @@ def test_missingness_that_the_strata_explain_leaves_nothing_out():
     assert mdr.run(dataset, permutations=0).data.factors == 3
     stratified = replace(dataset, strata=Covariate("batch", batch.astype(float), ("a", "b")))
     assert mdr.run(stratified, permutations=0).data.factors == 6
+
+
+def test_variants_that_were_typed_only_at_a_trait_s_extremes():
+    random, rejected = np.random.default_rng(6), 0
+    for seed in range(COHORTS):
+        calls, trait = random_calls(random, 20, 400), random.normal(size=400)
+        calls[::2, np.abs(trait) < random.uniform(0.1, 1.2)] = MISSING
+        dataset = dataset_of(calls, trait, quantitative=True)
+        result = mdr.run(dataset, permutations=39, seed=seed, top=1, threads=1, validation="none")
+        rejected += min(model.p_adjusted for model in result.top) <= 0.05
+    assert rejected <= MOST_REJECTED

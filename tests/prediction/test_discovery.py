@@ -104,3 +104,19 @@ def test_a_file_s_own_phenotype_is_tested_only_if_it_is_the_model_s(files):
 def test_two_cohorts_that_are_sorted_by_genotype_are_not_taken_for_one(draw, fit):
     first, second = (draw(seed, size).sort_values(["rs1", "rs2"]) for seed, size in ((1, 600), (2, 900)))
     assert predict(fit(first), second).replication.p_value < 1e-10
+
+
+def test_a_random_share_in_a_file_of_its_own_is_left_out(tmp_path):
+    table = noise(2, 600)
+    table.sample(360, random_state=1).to_csv(tmp_path / "first.csv", index=False)
+    result = fitted(tmp_path / "first.csv")
+    assert predict(result, table).replication.discovery_samples == 360
+    assert predict(result, noise(3, 600)).replication.discovery_samples == 0
+
+
+def test_a_fault_in_a_covariate_that_was_asked_for_is_an_error(files, tmp_path):
+    result, calls, pheno = files
+    pcs = pd.read_csv(tmp_path / "pcs.csv")
+    pcs.assign(PC1=pcs.PC1.where(pcs.index > 2, 99)).to_csv(tmp_path / "pcs.csv", index=False)
+    with pytest.raises(mdr_plugin.InputError, match="--missing-covar=99"):
+        predict(result, calls, pheno=pheno, covar=tmp_path / "pcs.csv", covar_name="PC1")

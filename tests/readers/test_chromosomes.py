@@ -90,3 +90,19 @@ def test_samples_of_unknown_sex_are_left_out_with_x_kept_and_none_known_is_a_war
     assert read(path, pheno=partly).account.samples.left_out == {}
     unknown = read(path, pheno=people(tmp_path, sex=["NA"] * COUNT), keep_sex_chromosomes=True)
     assert "no column gives the samples' sex" in unknown.account.warnings[0]
+
+
+def test_a_mouse_s_x_and_males_with_one_copy_counted(tmp_path):
+    pheno = people(tmp_path)
+    assert names(read(cohort(tmp_path, {"1": AUTOSOME, "19": AUTOSOME, "20": X}), pheno=pheno)) == ["v1", "v19"]
+    random = np.random.default_rng(3)
+    columns = {"id": IDS, "a": random.binomial(2, 0.5, COUNT), "x": random.binomial(2 - MALE, 0.5)}
+    columns["menopause"] = np.where(MALE, "NA", random.integers(0, 2, COUNT).astype(str))
+    table = write(tmp_path / "a.csv", lines([columns, *zip(*columns.values(), strict=True)]))
+    assert names(read(table, pheno=pheno)) == ["a", "menopause"]
+
+
+def test_sex_under_another_name_and_in_two_spellings(tmp_path):
+    pheno = people(tmp_path, sex=["NA"] * COUNT, genetic_sex=["Male", "F", "m", "female"] * 75)
+    strata = read(cohort(tmp_path, {"X": X}), pheno=pheno, keep_sex_chromosomes=True).strata
+    assert (strata.name, strata.levels, strata.values.tolist()) == ("genetic_sex", ("female", "male"), MALE.tolist())

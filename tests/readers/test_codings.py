@@ -34,6 +34,8 @@ def test_minus_one_is_missing_among_rare_variants_and_refused_where_it_is_unclea
     unclear = [-1] * 30 + [0] * 25 + [1] * 65
     assert "use -1, 0 and 1" in refusal(path := table(a=unclear, b=unclear[::-1], sex=[1, 2] * 60))
     assert shown(read(path, missing_code=-1), "a")[0] is None
+    backcross = [-1] * 12 + [0] * 54 + [1] * 54
+    assert "use -1, 0 and 1" in refusal(table(a=backcross, b=backcross[::-1]))
 
 
 @pytest.mark.parametrize("words", [("A/A", "A/-", "-/-"), ("TT", "-T", "--"), ("AT/AT", "AT/-", "-/-")])
@@ -85,7 +87,7 @@ def test_a_gene_s_null_allele_is_no_missing_call(table):
     assert "--factor 'GSTM1'" in refusal(table(snp=CALLS[1], GSTM1=spelt(("null", 1, 2))))
 
 
-@pytest.mark.parametrize("sides", [("_1", "_2"), (".a1", ".a2"), ("a", "b"), ("", ".1")])
+@pytest.mark.parametrize("sides", [("_1", "_2"), (".a1", ".a2"), ("a", "b"), ("", ".1"), ("_mat", "_pat")])
 @pytest.mark.parametrize("alleles", ["12", "01", "AG"])
 def test_a_column_for_each_allele_is_refused(table, sides, alleles):
     columns = {

@@ -41,7 +41,10 @@ def table(tmp_path):
         ("BMI", [999] * 5 + [888] * 5),
         ("BMI", [-1] * 12 + [-3] * 12),
         ("BMI", list(range(2000, 3500, 100))),
+        ("BMI", [-1, -3]),
+        ("BMI", [444] * 15 + [555] * 15),
         ("bell", [25.3]),
+        ("component", [41.237]),
         ("counts", [-1] * 9 + [-3]),
         ("component", [99] * 3),
     ],
@@ -70,6 +73,19 @@ def test_ordinary_columns_are_refused_at_most_once_in_a_hundred(shape):
 def test_a_skewed_trait_and_a_small_population_run(table):
     assert len(read(table("log-normal"), pheno_name="x").sample_ids) == COUNT
     assert len(read(table("component"), covar_name="x").sample_ids) == COUNT
+
+
+@pytest.mark.parametrize(
+    ("scale", "strays", "refused"),
+    [((1, 2), (7, 9), True), ((1, 2, 3, 4, 5), (-3,), True), ((7, 8), (9,), False), ((1, 3, 5), (-1,), False)],
+)
+def test_codes_beside_a_short_scale(tmp_path, scale, strays, refused):
+    rows = [(row % 3, row % 2, value) for row, value in enumerate(scale * 30 + strays * 6)]
+    path = write(tmp_path / "a.csv", lines([("snp", "status", "x"), *rows]))
+    if refused:
+        assert f"--missing-covar={strays[0]}" in refusal(path, covar_name="x")
+    else:
+        assert len(read(path, covar_name="x").sample_ids) == len(rows)
 
 
 def test_a_heap_of_minus_nine_is_missing_even_among_values_like_it(tmp_path):

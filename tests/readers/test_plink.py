@@ -163,3 +163,7 @@ def test_minus_nine_is_always_missing_in_plink_s_own_files(edited):
     rows = "".join(f"s{at} s{at} 0 0 0 {at - 30}\n" for at in range(61))
     values = read(edited("one.fam", lambda _: rows.encode())).phenotype.values
     assert values.tolist() == [value for value in range(-30, 31) if value != -9]
+
+
+def test_a_space_in_every_id_is_no_further_field(edited):
+    assert "a space in an ID" in refusal(edited("one.bim", lambda text: text.replace(b"rs", b"SNP ")))

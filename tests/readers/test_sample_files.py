@@ -124,3 +124,21 @@ def test_a_typed_number_is_not_guessed_again(calls, tmp_path):
     for more in ({}, {"bmi": ["21,5"] * 8}):
         dataset = genotypes(calls, pheno=workbook(tmp_path / "a.xlsx", ratio=ratios, **more), covar_name="ratio")
         assert dataset.covariates[0].values.tolist() == ratios
+
+
+def test_a_header_may_be_merged_over_two_rows(tmp_path):
+    book = openpyxl.Workbook()
+    for row in [("id", "status", "rs1"), (), *zip(IDS, STATUS, [0, 1, 2, 1] * 2, strict=True)]:
+        book.active.append(row)
+    for column in "ABC":
+        book.active.merge_cells(f"{column}1:{column}2")
+    book.save(tmp_path / "a.xlsx")
+    assert read(tmp_path / "a.xlsx").sample_ids == IDS
+
+
+@pytest.mark.parametrize("heading", ["", "X"])
+def test_row_numbers_of_a_phenotype_file_are_not_joined_when_another_column_fits_too(tmp_path, heading):
+    calls = write(tmp_path / "g.csv", lines([("id", "rs1"), *((own, own % 3) for own in range(1, 13))]))
+    rows = [(row + 1 + row // 5, row % 2, own) for row, own in enumerate([7, 3, 12, 1, 9, 5, 2, 11, 4, 8])]
+    pheno = write(tmp_path / "p.csv", lines([(heading, "status", "eartag"), *rows]))
+    assert "in different rows" in refusal(calls, pheno=pheno)
