@@ -76,14 +76,14 @@ def _is_uneven(missing: NDArray[np.bool_], adjusted: Response) -> NDArray[np.boo
 def _without(dataset: Dataset, uneven: NDArray[np.bool_]) -> Dataset:
     count, kept, account = int(uneven.sum()), np.flatnonzero(~uneven), dataset.account
     cause = (
-        f"{count:,} variants, such as {dataset.factors[int(uneven.argmax())].name}, were called far more often in "
-        "cases than in controls or the reverse, or at the ends of the trait, as when those were typed apart."
+        f"The call rate of {count:,} of the variants, such as {dataset.factors[int(uneven.argmax())].name}, differs "
+        "greatly between cases and controls, or along the trait, as when those were typed apart."
     )
     if not len(kept):
-        raise InputError(f"All {cause} Nothing is left to search. If batches explain it, give them with --strata.")
+        raise InputError(f"{cause} Nothing is left to search. If batches explain it, give them with --strata.")
     tally = account.variants
     tally = Tally(tally.read, tally.left_out | {UNEVENLY_CALLED: count}, tally.analysed - count)
-    warning = f"{cause} They would give false findings, and are left out."
+    warning = f"{cause} Such variants give false findings, and are left out."
     logging.getLogger("mdr_plugin").warning(warning)
     return replace(
         dataset,
