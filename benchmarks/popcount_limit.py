@@ -7,8 +7,8 @@ from llvmlite import ir
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-from mdr_plugin.engine.compiler import Kernel, vector_scratch
-from mdr_plugin.engine.lanes import load, splat, store, width
+from mdr_plugin.engine.cpu.compiler import Kernel, vector_scratch
+from mdr_plugin.engine.cpu.lanes import load, splat, store, width
 
 _SAMPLES = 2000
 _WORDS = -(-_SAMPLES // 32)

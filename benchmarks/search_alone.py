@@ -9,10 +9,10 @@ import numpy as np
 
 import mdr_plugin as mdr
 from benchmarks.bench import Bench, Row
-from mdr_plugin.dataset import Dataset
+from mdr_plugin.core.dataset import Dataset
+from mdr_plugin.host.host import Host
 from mdr_plugin.inference.adjustment import response
-from mdr_plugin.job import Job
-from mdr_plugin.plugins.host import Host
+from mdr_plugin.jobs.job import Job
 
 
 def _search(

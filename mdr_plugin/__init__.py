@@ -9,12 +9,13 @@ if TYPE_CHECKING:
     from mdr_plugin.api import run as run
     from mdr_plugin.api import wrap as wrap
     from mdr_plugin.api import write_outputs as write_outputs
-    from mdr_plugin.dataset import MISSING as MISSING
-    from mdr_plugin.dataset import Dataset as Dataset
-    from mdr_plugin.errors import InputError as InputError
-    from mdr_plugin.errors import MdrError as MdrError
-    from mdr_plugin.errors import PluginError as PluginError
-    from mdr_plugin.errors import UsageError as UsageError
+    from mdr_plugin.core.contingency import ratio as ratio
+    from mdr_plugin.core.dataset import MISSING as MISSING
+    from mdr_plugin.core.dataset import Dataset as Dataset
+    from mdr_plugin.core.errors import InputError as InputError
+    from mdr_plugin.core.errors import MdrError as MdrError
+    from mdr_plugin.core.errors import PluginError as PluginError
+    from mdr_plugin.core.errors import UsageError as UsageError
     from mdr_plugin.outputs.summary import summarise as summarise
     from mdr_plugin.plugins.hooks import hookimpl as hookimpl
     from mdr_plugin.plugins.measure import Measure as Measure
@@ -23,13 +24,12 @@ if TYPE_CHECKING:
     from mdr_plugin.plugins.scheme import Scheme as Scheme
     from mdr_plugin.prediction.api import predict as predict
     from mdr_plugin.result import Result as Result
-    from mdr_plugin.two_way import ratio as ratio
 
 # Names are imported on first use, so that `mdr --help` does not wait for NumPy.
 _HOMES = {
     "api": ("load", "read", "run", "wrap", "write_outputs"),
-    "dataset": ("MISSING", "Dataset"),
-    "errors": ("InputError", "MdrError", "PluginError", "UsageError"),
+    "core.dataset": ("MISSING", "Dataset"),
+    "core.errors": ("InputError", "MdrError", "PluginError", "UsageError"),
     "outputs.summary": ("summarise",),
     "plugins.hooks": ("hookimpl",),
     "plugins.measure": ("Measure",),
@@ -37,8 +37,8 @@ _HOMES = {
     "plugins.reader": ("Reader",),
     "plugins.scheme": ("Scheme",),
     "prediction.api": ("predict",),
-    "result": ("Result",),
-    "two_way": ("ratio",),
+    "result.result": ("Result",),
+    "core.contingency": ("ratio",),
 }
 
 if not TYPE_CHECKING:  # Type checkers would take any misspelt name for one of these.

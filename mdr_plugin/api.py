@@ -10,18 +10,18 @@ from pathlib import Path
 from typing import Any
 
 from mdr_plugin import outputs, readers
-from mdr_plugin.dataset import Account, Dataset, Tally
-from mdr_plugin.destination import as_prefix, named, prepare_outputs
-from mdr_plugin.errors import UsageError
-from mdr_plugin.files import claimed
-from mdr_plugin.interrupts import insistent_interrupts
-from mdr_plugin.plugins.host import Host
-from mdr_plugin.plugins.offers import READER
+from mdr_plugin.core.dataset import Account, Dataset, Tally
+from mdr_plugin.core.destination import as_prefix, named, prepare_outputs
+from mdr_plugin.core.errors import UsageError
+from mdr_plugin.core.files import claimed
+from mdr_plugin.core.interrupts import insistent_interrupts
+from mdr_plugin.host.host import Host
+from mdr_plugin.host.offers import READER
+from mdr_plugin.jobs.progress import Progress, ReadingProgress
 from mdr_plugin.plugins.options import build, names_of
-from mdr_plugin.progress import Progress, ReadingProgress
+from mdr_plugin.readers.formats.pack_file import is_pack
 from mdr_plugin.readers.options import ReadOptions
-from mdr_plugin.readers.pack_file import is_pack
-from mdr_plugin.readers.roles import Fitted
+from mdr_plugin.readers.samples.roles import Fitted
 from mdr_plugin.result import Result
 
 StrPath = str | PathLike[str]
@@ -71,8 +71,8 @@ def run(
     `plugins` are Python files. A measure or scheme may also be passed as a class or an instance.
     With a `checkpoint` file, the same call goes on where an interrupted one stopped.
     """
-    from mdr_plugin.analysis import analyse
-    from mdr_plugin.checkpoint import Checkpoint
+    from mdr_plugin.analysis.whole import analyse
+    from mdr_plugin.jobs.checkpoint import Checkpoint
 
     saved = None if checkpoint is None else Path(checkpoint)
     if saved and saved.suffix != ".checkpoint":
@@ -131,7 +131,7 @@ def _credit_readers(host: Host, account: Account, own: Mapping[str, object]) -> 
     offers = [host.find(READER, name) for name in str(account.reader).split(", ")]
     for name in sorted(own.keys() - {name for offer in offers for name in names_of(offer.plugin)}):
         host.refuse(name)
-    provider = ", ".join(dict.fromkeys(str(offer.source) for offer in offers))
+    provider = ", ".join(dict.fromkeys(str(offer.provider) for offer in offers))
     return replace(account, provider=provider, options=account.options | _as_json(own))
 
 

@@ -10,11 +10,11 @@ from sklearn.utils.multiclass import check_classification_targets, type_of_targe
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from mdr_plugin import api
-from mdr_plugin.dataset import MAX_LEVELS, MISSING, Account, Dataset, Factor, Phenotype, Tally, pack
-from mdr_plugin.errors import InputError, UsageError
+from mdr_plugin.core.contingency import ratio
+from mdr_plugin.core.dataset import MAX_LEVELS, MISSING, Account, Dataset, Factor, Phenotype, Tally, pack
+from mdr_plugin.core.errors import InputError, UsageError
 from mdr_plugin.plugins.measure import Floats
-from mdr_plugin.settings import Settings
-from mdr_plugin.two_way import ratio
+from mdr_plugin.plugins.settings import Settings
 
 _FOLDS = 5
 """By default; fewer if a class has fewer samples, as it may within an outer cross-validation."""

@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from mdr_plugin.core.contingency import ratio
 from mdr_plugin.plugins.measure import Floats, Measure
-from mdr_plugin.two_way import ratio
 
 
 class _Monotone(Measure):

@@ -3,8 +3,8 @@
 import numpy as np
 
 from mdr_plugin import measures
-from mdr_plugin.dataset import MISSING, Account, Dataset, Factor, Phenotype, Tally, pack
-from mdr_plugin.settings import Method, Settings
+from mdr_plugin.core.dataset import MISSING, Account, Dataset, Factor, Phenotype, Tally, pack
+from mdr_plugin.plugins.settings import Method, Settings
 from mdr_plugin.validation import CrossValidation
 
 MEASURES = {measure.name: measure() for measure in measures.BUILT_IN}

@@ -12,8 +12,8 @@ from typing import Any, TextIO, cast
 
 import click
 
-from mdr_plugin.errors import MdrError
-from mdr_plugin.interrupts import insistent_interrupts
+from mdr_plugin.core.errors import MdrError
+from mdr_plugin.core.interrupts import insistent_interrupts
 
 INTERRUPTED = 130
 _COMMANDS = {

@@ -4,8 +4,8 @@ from pathlib import Path
 
 import click
 
-from mdr_plugin.destination import as_prefix, named, prepare_outputs
-from mdr_plugin.files import claimed
+from mdr_plugin.core.destination import as_prefix, named, prepare_outputs
+from mdr_plugin.core.files import claimed
 
 __all__ = ["OUT", "claim", "named", "prepare_outputs"]
 

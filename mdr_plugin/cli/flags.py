@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 import click
 from click.core import ParameterSource
 
-from mdr_plugin.errors import UsageError
+from mdr_plugin.core.errors import UsageError
 from mdr_plugin.plugins.options import Option, flag_of, options_of
 
 F = TypeVar("F", bound=Callable[..., Any])

@@ -5,10 +5,10 @@ from pathlib import Path
 import click
 
 from mdr_plugin.cli.flags import PATH
-from mdr_plugin.dataset import Dataset
-from mdr_plugin.plugins.host import Host
+from mdr_plugin.core.dataset import Dataset
+from mdr_plugin.host.host import Host
 from mdr_plugin.plugins.options import files_of
-from mdr_plugin.settings import Method
+from mdr_plugin.plugins.settings import Method
 
 GENOTYPES = click.argument("genotypes", metavar="GENOTYPES...", nargs=-1, required=True, type=PATH)
 

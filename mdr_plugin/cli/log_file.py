@@ -12,8 +12,8 @@ from pathlib import Path
 from typing import Self
 
 from mdr_plugin.cli import explain
-from mdr_plugin.destination import named
-from mdr_plugin.files import changed_together, written_whole
+from mdr_plugin.core.destination import named
+from mdr_plugin.core.files import changed_together, written_whole
 from mdr_plugin.plugins.options import flag_of
 
 _logger = logging.getLogger("mdr_plugin")

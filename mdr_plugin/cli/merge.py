@@ -15,18 +15,18 @@ from mdr_plugin.cli.flags import PATH, flags
 from mdr_plugin.cli.inputs import files_named, files_read
 from mdr_plugin.cli.log_file import LogFile, log_suffix
 from mdr_plugin.cli.plugin_flags import PluginCommand
-from mdr_plugin.dataset import Dataset
-from mdr_plugin.errors import InputError
+from mdr_plugin.core.dataset import Dataset
+from mdr_plugin.core.errors import InputError
+from mdr_plugin.host.host import Host
+from mdr_plugin.jobs.progress import ReadingProgress
 from mdr_plugin.outputs import SUFFIXES
-from mdr_plugin.plugins.host import Host
 from mdr_plugin.plugins.options import names_of, options_of
-from mdr_plugin.progress import ReadingProgress
+from mdr_plugin.plugins.settings import Settings
+from mdr_plugin.readers.formats.pack_file import is_pack
 from mdr_plugin.readers.options import ReadOptions
-from mdr_plugin.readers.pack_file import is_pack
-from mdr_plugin.settings import Settings
 
 if TYPE_CHECKING:
-    from mdr_plugin.parts import Parts
+    from mdr_plugin.analysis.parts import Parts
 
 _logger = logging.getLogger(__name__)
 
@@ -47,8 +47,8 @@ def command(
 
     The parts record their options and where their data were; a checksum verifies the data. Give --plugin again.
     """
+    from mdr_plugin.analysis.parts import merge, read_parts
     from mdr_plugin.cli.recorder import Recorder
-    from mdr_plugin.parts import merge, read_parts
 
     parts = read_parts(paths)
     reading, analysing = host.split(options)

@@ -11,13 +11,13 @@ from mdr_plugin.cli.destination import OUT, claim, named, prepare_outputs
 from mdr_plugin.cli.flags import flags
 from mdr_plugin.cli.inputs import GENOTYPES, files_named, files_read
 from mdr_plugin.cli.plugin_flags import PluginCommand
-from mdr_plugin.planning import columns_needed
-from mdr_plugin.plugins.host import Host
+from mdr_plugin.host.host import Host
+from mdr_plugin.jobs.planning import columns_needed
+from mdr_plugin.jobs.progress import ReadingProgress
 from mdr_plugin.plugins.options import build
-from mdr_plugin.progress import ReadingProgress
+from mdr_plugin.plugins.settings import Settings
+from mdr_plugin.readers.formats.pack_file import SUFFIX, write_pack
 from mdr_plugin.readers.options import ReadOptions
-from mdr_plugin.readers.pack_file import SUFFIX, write_pack
-from mdr_plugin.settings import Settings
 
 _logger = logging.getLogger(__name__)
 

@@ -7,8 +7,8 @@ from typing import Any
 import click
 
 from mdr_plugin.cli.flags import PATH, Command, Flag, declare
-from mdr_plugin.plugins.host import DEFAULT_MEASURE, DEFAULT_SCHEME, Host
-from mdr_plugin.plugins.offers import KINDS, MEASURE, SCHEME, Kind
+from mdr_plugin.host.host import DEFAULT_MEASURE, DEFAULT_SCHEME, Host
+from mdr_plugin.host.offers import KINDS, MEASURE, SCHEME, Kind
 from mdr_plugin.plugins.options import flag_of, options_of
 
 _FLAGS = f"{__name__}.flags"

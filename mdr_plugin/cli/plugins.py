@@ -3,8 +3,8 @@
 import click
 
 from mdr_plugin.cli.plugin_flags import PluginCommand
-from mdr_plugin.plugins.host import Host
-from mdr_plugin.plugins.offers import KINDS, Offer
+from mdr_plugin.host.host import Host
+from mdr_plugin.host.offers import KINDS, Offer
 from mdr_plugin.plugins.options import flag_of, options_of
 
 
@@ -20,4 +20,4 @@ def command(host: Host) -> None:
 
 def _row(offer: Offer) -> tuple[str, ...]:
     options = " ".join(flag_of(entry.name) for entry in options_of(offer.plugin))
-    return offer.kind.noun, offer.name, offer.source.package, offer.source.version, options
+    return offer.kind.noun, offer.name, offer.provider.package, offer.provider.version, options

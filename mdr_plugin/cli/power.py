@@ -10,17 +10,18 @@ from mdr_plugin.cli.destination import OUT, claim, named, prepare_outputs
 from mdr_plugin.cli.flags import as_share, flags
 from mdr_plugin.cli.inputs import files_named
 from mdr_plugin.cli.plugin_flags import PluginCommand
-from mdr_plugin.errors import UsageError
-from mdr_plugin.files import changed_together
-from mdr_plugin.plugins.host import Host
-from mdr_plugin.plugins.offers import MEASURE, SCHEME
+from mdr_plugin.core.errors import UsageError
+from mdr_plugin.core.files import changed_together
+from mdr_plugin.core.shares import spare_other_part
+from mdr_plugin.host.host import Host
+from mdr_plugin.host.offers import MEASURE, SCHEME
 from mdr_plugin.plugins.options import flag_of, names_of
-from mdr_plugin.settings import Settings
+from mdr_plugin.plugins.settings import Settings
 from mdr_plugin.simulation.design import Design
 from mdr_plugin.simulation.study import READY, Adjustment, Protocol, load_study, study_path
 
 if TYPE_CHECKING:
-    from mdr_plugin.simulation.record import Record
+    from mdr_plugin.simulation.record import StudyRecord
 
 Share = tuple[int, int]
 
@@ -93,14 +94,13 @@ def _split(text: str) -> list[str]:
 
 def _run(
     path: Path | None, overrides: dict[str, Any], host: Host, out: Path, threads: int | None, part: Share | None
-) -> "Record":
-    from mdr_plugin.limits import usable_cpus
-    from mdr_plugin.progress import Progress
+) -> "StudyRecord":
+    from mdr_plugin.jobs.limits import usable_cpus
+    from mdr_plugin.jobs.progress import Progress
     from mdr_plugin.simulation.power import PowerRun
-    from mdr_plugin.simulation.record import spare_other_part
+    from mdr_plugin.simulation.record import load
 
-    study = load_study(path, overrides, host)
-    run = PowerRun(study, host, *(part or (1, 1)))
+    run = PowerRun(load_study(path, overrides, host), host, *(part or (1, 1)))
     inputs = [path] if path else []
     for scenario in run.scenarios:
         inputs += scenario.simulator.design.files
@@ -108,12 +108,12 @@ def _run(
     prepare_outputs(out, [_PART] if part else _OUTPUTS, inputs)
     claim(out, _PART if part else _OUTPUTS[0])
     if part:
-        spare_other_part(named(out, _PART), study, *part)
+        spare_other_part(named(out, _PART), run.empty_record(), load)
     with Progress() as progress:
         return run.carry_out(threads or usable_cpus(), progress.advanced)
 
 
-def _report(record: "Record", out: Path) -> None:
+def _report(record: "StudyRecord", out: Path) -> None:
     from mdr_plugin.simulation import figure, report
     from mdr_plugin.simulation.estimates import estimate
 

@@ -9,10 +9,10 @@ from mdr_plugin.cli.destination import OUT, claim, prepare_outputs
 from mdr_plugin.cli.flags import PATH, flags
 from mdr_plugin.cli.inputs import GENOTYPES
 from mdr_plugin.cli.plugin_flags import PluginCommand
-from mdr_plugin.plugins.host import Host
-from mdr_plugin.plugins.offers import READER
+from mdr_plugin.host.host import Host
+from mdr_plugin.host.offers import READER
+from mdr_plugin.jobs.progress import ReadingProgress
 from mdr_plugin.prediction.options import PredictOptions
-from mdr_plugin.progress import ReadingProgress
 from mdr_plugin.readers.options import ReadOptions
 
 _DECIDED_BY_THE_MODEL = {"factor", "extract", "region", "regions_file", "maf", "geno", "keep_sex_chromosomes"}

@@ -6,11 +6,11 @@ from pathlib import Path
 import click
 
 from mdr_plugin.cli.log_file import LogFile
-from mdr_plugin.destination import named
-from mdr_plugin.errors import InputError
+from mdr_plugin.core.destination import named
+from mdr_plugin.core.errors import InputError
+from mdr_plugin.jobs.progress import Progress
 from mdr_plugin.outputs import write_outputs
 from mdr_plugin.outputs.summary import summarise
-from mdr_plugin.progress import Progress
 from mdr_plugin.result import Result
 
 _logger = logging.getLogger(__name__)

@@ -6,7 +6,7 @@ import click
 
 from mdr_plugin.cli.destination import OUT, claim, named, prepare_outputs
 from mdr_plugin.cli.flags import PATH, Command
-from mdr_plugin.files import changed_together
+from mdr_plugin.core.files import changed_together
 
 
 @click.command(cls=Command)

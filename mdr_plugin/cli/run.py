@@ -12,13 +12,13 @@ from mdr_plugin.cli.flags import PATH, as_share, flags
 from mdr_plugin.cli.inputs import GENOTYPES, files_named, files_read
 from mdr_plugin.cli.log_file import LogFile, log_suffix
 from mdr_plugin.cli.plugin_flags import PluginCommand
-from mdr_plugin.dataset import Dataset
+from mdr_plugin.core.dataset import Dataset
+from mdr_plugin.host.host import Host
+from mdr_plugin.jobs.progress import Progress, ReadingProgress
 from mdr_plugin.outputs import SUFFIXES
-from mdr_plugin.plugins.host import Host
-from mdr_plugin.progress import Progress, ReadingProgress
+from mdr_plugin.plugins.settings import Method, Settings
 from mdr_plugin.readers.options import ReadOptions
 from mdr_plugin.result import Result
-from mdr_plugin.settings import Method, Settings
 
 _logger = logging.getLogger(__name__)
 
@@ -66,9 +66,9 @@ def command(
 
 
 def _search_whole(dataset: Dataset, method: Method, condition: Result | None, out: Path, log: LogFile) -> None:
-    from mdr_plugin.analysis import analyse
-    from mdr_plugin.checkpoint import Checkpoint
+    from mdr_plugin.analysis.whole import analyse
     from mdr_plugin.cli.recorder import Recorder
+    from mdr_plugin.jobs.checkpoint import Checkpoint
 
     with Checkpoint(named(out, ".checkpoint")) as checkpoint:
         with Recorder(out, log) as recorder:
@@ -79,8 +79,8 @@ def _search_whole(dataset: Dataset, method: Method, condition: Result | None, ou
 def _search_part(
     dataset: Dataset, method: Method, condition: Result | None, out: Path, part: tuple[int, int], data: tuple[Path, ...]
 ) -> None:
-    from mdr_plugin.checkpoint import Checkpoint
-    from mdr_plugin.parts import search_part
+    from mdr_plugin.analysis.parts import search_part
+    from mdr_plugin.jobs.checkpoint import Checkpoint
 
     path = named(out, ".part")
     with Checkpoint(named(out, ".checkpoint")) as checkpoint, Progress() as progress:

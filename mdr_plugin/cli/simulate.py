@@ -9,8 +9,8 @@ import click
 
 from mdr_plugin.cli.destination import OUT, claim, named, prepare_outputs
 from mdr_plugin.cli.flags import Command, flags
-from mdr_plugin.errors import UsageError
-from mdr_plugin.files import written_whole
+from mdr_plugin.core.errors import UsageError
+from mdr_plugin.core.files import written_whole
 from mdr_plugin.plugins.options import build
 from mdr_plugin.simulation.cohort import Simulator
 from mdr_plugin.simulation.design import Design

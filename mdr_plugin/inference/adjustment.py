@@ -9,11 +9,11 @@ from weakref import WeakKeyDictionary
 import numpy as np
 from numpy.typing import NDArray
 
-from mdr_plugin.dataset import Covariate, Dataset, Phenotype
-from mdr_plugin.errors import InputError
+from mdr_plugin.core.contingency import Floats, ratio
+from mdr_plugin.core.dataset import Covariate, Dataset, Phenotype
+from mdr_plugin.core.errors import InputError
 from mdr_plugin.inference.cells import Codes, count, crossed, sums
 from mdr_plugin.inference.regression import Fit, Term, fit_linear, fit_logistic, is_categorical
-from mdr_plugin.two_way import Floats, ratio
 
 MAX_PARAMETERS = 1000
 SAMPLES_PER_PARAMETER = 4

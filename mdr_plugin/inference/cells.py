@@ -5,8 +5,8 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from mdr_plugin.dataset import MISSING, Dataset
-from mdr_plugin.two_way import Floats
+from mdr_plugin.core.contingency import Floats
+from mdr_plugin.core.dataset import MISSING, Dataset
 
 Codes = NDArray[np.intp]
 """A group for every sample, numbered from 0 with no gaps."""

@@ -5,14 +5,14 @@ from dataclasses import replace
 
 import numpy as np
 
-from mdr_plugin.dataset import Dataset
+from mdr_plugin.core.contingency import Floats
+from mdr_plugin.core.dataset import Dataset
 from mdr_plugin.inference import adjustment
 from mdr_plugin.inference.adjustment import Response
 from mdr_plugin.inference.cells import Codes, complete_calls, count, crossed, sums
 from mdr_plugin.inference.linkage import proxies
 from mdr_plugin.inference.regression import Term, probability, score_statistic
 from mdr_plugin.inference.tails import chi_square_tail
-from mdr_plugin.two_way import Floats
 
 Model = tuple[int, ...]
 

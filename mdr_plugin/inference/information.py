@@ -5,10 +5,10 @@ from itertools import combinations
 
 import numpy as np
 
-from mdr_plugin.dataset import Dataset
+from mdr_plugin.core.contingency import Floats, ratio
+from mdr_plugin.core.dataset import Dataset
 from mdr_plugin.inference.adjustment import response
 from mdr_plugin.inference.cells import complete_calls, crossed, representatives, sums
-from mdr_plugin.two_way import Floats, ratio
 
 
 def information_gain(dataset: Dataset, model: Sequence[int]) -> tuple[float, float]:

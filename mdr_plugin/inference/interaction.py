@@ -6,13 +6,13 @@ from itertools import combinations
 
 import numpy as np
 
-from mdr_plugin.dataset import Dataset
+from mdr_plugin.core.dataset import Dataset
+from mdr_plugin.core.p_values import ALPHA
 from mdr_plugin.inference.adjustment import phenotype_of
 from mdr_plugin.inference.cells import Codes, complete_calls, crossed
 from mdr_plugin.inference.information import information_gain
 from mdr_plugin.inference.linkage import strong_ld
 from mdr_plugin.inference.nested import Comparison, compare
-from mdr_plugin.inference.tails import ALPHA
 from mdr_plugin.result import Gain, Interaction
 
 _SPARSE_CELL = 5

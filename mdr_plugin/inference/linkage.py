@@ -6,9 +6,9 @@ from itertools import combinations
 import numpy as np
 from numpy.typing import NDArray
 
-from mdr_plugin.dataset import MISSING, Dataset, unpack
+from mdr_plugin.core.contingency import Floats, ratio
+from mdr_plugin.core.dataset import MISSING, Dataset, unpack
 from mdr_plugin.result import Linkage
-from mdr_plugin.two_way import Floats, ratio
 
 STRONG_LD = 0.8
 PROXY_LD = 0.2

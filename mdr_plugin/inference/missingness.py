@@ -10,11 +10,11 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
-from mdr_plugin.dataset import MISSING, Dataset, Tally, unpack
-from mdr_plugin.errors import InputError
+from mdr_plugin.core.contingency import Floats, ratio
+from mdr_plugin.core.dataset import MISSING, Dataset, Tally, unpack
+from mdr_plugin.core.errors import InputError
 from mdr_plugin.inference.adjustment import Response, response
 from mdr_plugin.inference.cells import sums
-from mdr_plugin.two_way import Floats, ratio
 
 UNEVENLY_CALLED = "call rate differs with the phenotype"
 

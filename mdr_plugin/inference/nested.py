@@ -7,12 +7,12 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from mdr_plugin.dataset import Dataset
+from mdr_plugin.core.contingency import Floats
+from mdr_plugin.core.dataset import Dataset
 from mdr_plugin.inference.adjustment import covariate_terms, phenotype_of, response
 from mdr_plugin.inference.cells import Codes, crossed, sums
 from mdr_plugin.inference.regression import Fit, Term, fit_linear, fit_logistic, probability, score_statistic
 from mdr_plugin.inference.tails import SMALLEST_P, chi_square_tail
-from mdr_plugin.two_way import Floats
 
 _PRIOR_SAMPLES = 10
 """A stratum's variance is drawn towards the cohort's, as by this many more samples."""

@@ -1,7 +1,5 @@
 """Shuffles of the response, and the p-values that they give."""
 
-from collections.abc import Sequence
-
 import numpy as np
 from numpy.typing import NDArray
 
@@ -34,8 +32,3 @@ def p_values(observed: Floats, null: Floats, tests: int = 1) -> Floats:
     """Compare rounded merits (higher is better) with the permutations', and correct for so many tests."""
     as_good = len(null) - np.searchsorted(np.sort(null), observed)
     return np.minimum(1, tests * (1 + as_good) / (1 + len(null)))
-
-
-def standard_excess(score: float, null: Sequence[float] | Floats) -> float:
-    """Return a score's lead over the permutations in their standard deviations, which grow with the order."""
-    return float((score - np.mean(null)) / (np.std(null) or 1))

@@ -11,8 +11,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from mdr_plugin.core.contingency import Floats, ratio
 from mdr_plugin.inference.cells import Codes, count, crossed, representatives, sums
-from mdr_plugin.two_way import Floats, ratio
 
 Term = NDArray[Any]
 """A value for every sample: floats are numeric, integers are the levels of a category."""

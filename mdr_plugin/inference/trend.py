@@ -4,11 +4,11 @@ import math
 
 import numpy as np
 
-from mdr_plugin.dataset import MISSING, Dataset
+from mdr_plugin.core.contingency import Floats, ratio
+from mdr_plugin.core.dataset import MISSING, Dataset
 from mdr_plugin.inference.adjustment import Response
 from mdr_plugin.inference.cells import crossed, representatives, sums
 from mdr_plugin.inference.tails import normal_tail
-from mdr_plugin.two_way import Floats, ratio
 
 _NORMAL_ENOUGH = 2.0
 _BISECTIONS = 40

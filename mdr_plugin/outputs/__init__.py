@@ -2,10 +2,9 @@
 
 from pathlib import Path
 
-from mdr_plugin import result_rows
-from mdr_plugin.files import changed_together, remove
+from mdr_plugin.core.files import changed_together, remove
 from mdr_plugin.outputs.tsv import write_tsv
-from mdr_plugin.result import Result
+from mdr_plugin.result import Result, rows
 
 SUFFIXES = (".json", ".orders.tsv", ".top.tsv", ".signals.tsv", "_mqc.json", ".html")
 """Of every file that `write_outputs` may write."""
@@ -23,11 +22,11 @@ def write_outputs(result: Result, prefix: Path) -> None:
 
 
 def write_tables(result: Result, prefix: Path) -> None:
-    tables = {"orders": result_rows.orders(result), "top": result_rows.top(result)}
+    tables = {"orders": rows.orders(result), "top": rows.top(result)}
     if result.signals_exhausted is None:
         # An earlier run's signals would pass for this one's.
         remove(Path(f"{prefix}.signals.tsv"))
     else:
-        tables["signals"] = result_rows.signals(result)
+        tables["signals"] = rows.signals(result)
     for name, table in tables.items():
         write_tsv(Path(f"{prefix}.{name}.tsv"), list(table.columns), table.rows)

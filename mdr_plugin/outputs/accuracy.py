@@ -3,7 +3,7 @@
 from math import exp, sqrt
 
 from mdr_plugin.outputs.exhibits import Exhibit
-from mdr_plugin.outputs.tables import Column, Listing
+from mdr_plugin.outputs.tables import Listing, TextColumn
 from mdr_plugin.outputs.wording import ABSENT, is_adjusted, is_quantitative, number
 from mdr_plugin.result import FittedModel, Result, Table
 
@@ -15,14 +15,16 @@ def accuracy_table(result: Result, exhibit: Exhibit) -> Listing:
     model, chosen = exhibit.model, exhibit.chosen
     odds_title = "Unadjusted odds ratio" if is_adjusted(result) and not is_quantitative(result) else "Odds ratio"
     columns = [
-        Column("", [*_RATES, odds_title, "95% interval"], numeric=False),
-        Column("In-sample (optimistic)", [*_rates(model.balanced_accuracy, _weighed(model)), *odds_ratio(model.table)]),
+        TextColumn("", [*_RATES, odds_title, "95% interval"], numeric=False),
+        TextColumn(
+            "In-sample (optimistic)", [*_rates(model.balanced_accuracy, _weighed(model)), *odds_ratio(model.table)]
+        ),
     ]
     if chosen and chosen.test_table:
         # A weighted analysis holds out sums of weights, and an odds ratio needs counts.
         odds = (ABSENT, ABSENT) if result.data.weighted else odds_ratio(chosen.test_table)
         title = "Refitted (optimistic)" if result.options.get("refit") else "Held out"
-        columns.append(Column(title, [*_rates(chosen.test_balanced_accuracy, chosen.test_table), *odds]))
+        columns.append(TextColumn(title, [*_rates(chosen.test_balanced_accuracy, chosen.test_table), *odds]))
     return Listing(columns)
 
 

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 
-from mdr_plugin.outputs.verdict import verdict
 from mdr_plugin.result import FittedModel, OrderModel, Result
 
 
@@ -39,15 +38,15 @@ def exhibits(result: Result) -> list[Exhibit]:
 
 
 def _featured(result: Result) -> list[tuple[str, list[str]]]:
-    finding = verdict(result)
+    verdict = result.verdict
     featured = [] if result.best is None else [("Best model", result.best.factors)]
-    if finding.model and finding.status == "significant":
+    if verdict.factors and verdict.significant:
         # Where the two are one, it goes by the name that validation gave it.
-        same = result.best is not None and result.best.factors == finding.model.factors
-        featured.insert(int(same), ("Most significant model", finding.model.factors))
+        same = result.best is not None and result.best.factors == verdict.factors
+        featured.insert(int(same), ("Most significant model", verdict.factors))
     elif result.best is None:
-        leader = finding.model or result.leaders()[-1]
-        featured.append((f"Model of order {leader.order}", leader.factors))
+        factors = verdict.factors or result.leaders()[-1].factors
+        featured.append((f"Model of order {len(factors)}", factors))
     return featured
 
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from math import comb
 
-from mdr_plugin.inference.tails import ALPHA
+from mdr_plugin.core.p_values import ALPHA
 from mdr_plugin.outputs.wording import (
     adjustment,
     cohort,

@@ -4,10 +4,9 @@ import html
 import re
 from pathlib import Path
 
-from mdr_plugin.outputs.verdict import verdict
 from mdr_plugin.outputs.wording import measure_name
 from mdr_plugin.result import Result
-from mdr_plugin.result_file import write_json
+from mdr_plugin.result.file import write_json
 
 _JOINER = "; "
 """Not a comma, which MultiQC would take for a thousands separator and drop."""
@@ -68,10 +67,10 @@ def _row_name(name: str) -> str:
 
 
 def _row(result: Result) -> dict[str, object]:
-    finding, best = verdict(result), result.best
-    row: dict[str, object] = {"verdict": finding.status, "measure": measure_name(result)}
-    if finding.model:
-        row |= {"model": _JOINER.join(finding.model.factors), "p_adjusted": finding.model.p_adjusted}
+    verdict, best = result.verdict, result.best
+    row: dict[str, object] = {"verdict": verdict.status, "measure": measure_name(result)}
+    if verdict.factors:
+        row |= {"model": _JOINER.join(verdict.factors), "p_adjusted": verdict.p_adjusted}
     if result.signals_exhausted is not None:
         row["signals"] = len(result.signals)
     if best:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined, Template
 
-from mdr_plugin.files import written_whole
+from mdr_plugin.core.files import written_whole
 from mdr_plugin.outputs import accuracy, figures, tables, verdict, wording
 from mdr_plugin.outputs.command import command
 from mdr_plugin.outputs.exhibits import exhibits
@@ -26,7 +26,8 @@ def write_report(result: Result, path: Path) -> None:
 def render_report(result: Result) -> str:
     return _template().render(
         result=result,
-        verdict=verdict.verdict(result),
+        verdict=result.verdict,
+        statement=verdict.in_words(result),
         signals=verdict.signals_in_words(result),
         exhibits=exhibits(result),
         methods=methods(result),

@@ -6,7 +6,7 @@ from mdr_plugin.outputs import tables
 from mdr_plugin.outputs.accuracy import accuracy_notes
 from mdr_plugin.outputs.exhibits import Exhibit, exhibits
 from mdr_plugin.outputs.tables import Listing
-from mdr_plugin.outputs.verdict import signals_in_words, verdict
+from mdr_plugin.outputs.verdict import in_words, signals_in_words
 from mdr_plugin.outputs.wording import model_name, number, printable, scheme_name, setting
 from mdr_plugin.result import Result
 
@@ -16,7 +16,7 @@ _CELLS_SHOWN = 27
 
 
 def summarise(result: Result) -> str:
-    finding = verdict(result)
+    finding = in_words(result)
     blocks = [[line for sentence in setting(result) for line in _wrapped(sentence)]]
     if result.best:
         blocks.append([f"By order, under {scheme_name(result)} (* best)", *aligned(tables.by_order(result))])

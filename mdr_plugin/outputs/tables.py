@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from mdr_plugin.dataset import Tally
-from mdr_plugin.outputs.verdict import is_significant
+from mdr_plugin.core.dataset import Tally
+from mdr_plugin.core.p_values import is_significant
 from mdr_plugin.outputs.wording import (
     ABSENT,
     capital,
@@ -18,11 +18,11 @@ from mdr_plugin.outputs.wording import (
     terms,
 )
 from mdr_plugin.result import Cell, FittedModel, Result, Table, TopModel
-from mdr_plugin.result_rows import ranked
+from mdr_plugin.result.rows import ranked
 
 
 @dataclass(frozen=True)
-class Column:
+class TextColumn:
     title: str
     texts: list[str]
     numeric: bool = True
@@ -32,12 +32,12 @@ class Column:
 
 @dataclass(frozen=True)
 class Listing:
-    columns: list[Column]
+    columns: list[TextColumn]
     marked: set[int] = field(default_factory=set)
     """The rows to stress."""
 
     @classmethod
-    def of(cls, *columns: Column, marked: set[int] | None = None) -> "Listing":
+    def of(cls, *columns: TextColumn, marked: set[int] | None = None) -> "Listing":
         """Leave out the columns that have nothing to show."""
         return cls([column for column in columns if set(column.texts) - {ABSENT, ""}], marked or set())
 
@@ -46,27 +46,27 @@ class Listing:
         return len(self.columns[0].texts) if self.columns else 0
 
 
-def _words(title: str, texts: list[str]) -> Column:
-    return Column(title, texts, numeric=False)
+def _words(title: str, texts: list[str]) -> TextColumn:
+    return TextColumn(title, texts, numeric=False)
 
 
-def _counts(title: str, counts: list[int]) -> Column:
-    return Column(title, [f"{count:,}" for count in counts], keys=counts)
+def _counts(title: str, counts: list[int]) -> TextColumn:
+    return TextColumn(title, [f"{count:,}" for count in counts], keys=counts)
 
 
-def _scores(title: str, scores: Sequence[float | None]) -> Column:
-    return Column(title, [number(score) for score in scores], keys=scores)
+def _scores(title: str, scores: Sequence[float | None]) -> TextColumn:
+    return TextColumn(title, [number(score) for score in scores], keys=scores)
 
 
-def _p_values(title: str, values: Sequence[float | None]) -> Column:
-    return Column(title, [p_text(value) for value in values], keys=values)
+def _p_values(title: str, values: Sequence[float | None]) -> TextColumn:
+    return TextColumn(title, [p_text(value) for value in values], keys=values)
 
 
-def _names(models: Sequence[list[str]]) -> Column:
+def _names(models: Sequence[list[str]]) -> TextColumn:
     return _words("Model", [model_name(factors) for factors in models])
 
 
-def _accuracy(result: Result, title: str, values: Sequence[float | None]) -> Column:
+def _accuracy(result: Result, title: str, values: Sequence[float | None]) -> TextColumn:
     """Balanced accuracy stands beside any other measure."""
     return _scores(title, [] if result.options.get("measure") == "balanced-accuracy" else values)
 
@@ -81,7 +81,7 @@ def by_order(result: Result) -> Listing:
     return Listing.of(
         _counts("Order", [model.order for model in models]),
         _names([model.factors for model in models]),
-        Column("CVC", [ABSENT if model.cvc is None else f"{model.cvc}{out_of}" for model in models]),
+        TextColumn("CVC", [ABSENT if model.cvc is None else f"{model.cvc}{out_of}" for model in models]),
         _scores(f"Train {_measure(result)}", [model.train for model in models]),
         _scores(f"Test {_measure(result)}", [model.test for model in models]),
         _accuracy(result, "Test bal. acc.", [model.test_balanced_accuracy for model in models]),
@@ -106,7 +106,7 @@ def top_list(result: Result, depth: int) -> Listing:
     )
 
 
-def _top_columns(result: Result, rows: list[tuple[int, TopModel]]) -> list[Column]:
+def _top_columns(result: Result, rows: list[tuple[int, TopModel]]) -> list[TextColumn]:
     models = [model for _, model in rows]
     return [
         _counts("Order", [model.order for model in models]),
@@ -118,7 +118,7 @@ def _top_columns(result: Result, rows: list[tuple[int, TopModel]]) -> list[Colum
     ]
 
 
-def _table_columns(models: list[TopModel]) -> list[Column]:
+def _table_columns(models: list[TopModel]) -> list[TextColumn]:
     columns = [
         _counts(name.upper(), [getattr(model.table, name) for model in models]) for name in ("tp", "fp", "fn", "tn")
     ]
@@ -143,7 +143,9 @@ def interactions(result: Result) -> Listing:
     return Listing.of(
         _names([model.factors for model in models]),
         _scores("Information gain (bits)", [test.information_gain for test in tests]),
-        Column("Likelihood ratio", [ABSENT if test.statistic is None else f"{test.statistic:.2f}" for test in tests]),
+        TextColumn(
+            "Likelihood ratio", [ABSENT if test.statistic is None else f"{test.statistic:.2f}" for test in tests]
+        ),
         _counts("df", [test.degrees_of_freedom for test in tests]),
         _p_values("Uncorrected p", [test.p_value for test in tests]),
         _words("Flags", [_flags(model) for model in models]),
@@ -175,7 +177,7 @@ def cell_list(result: Result, factors: list[str], cells: list[Cell]) -> Listing:
         *(_words(name, [cell.levels[index] for cell in cells]) for index, name in enumerate(factors)),
         _counts(names.cases, [cell.cases for cell in cells]),
         _counts(names.controls, [cell.controls for cell in cells]),
-        Column("Mean", [mean_text(cell.shown_mean, decimals) for cell in cells]),
+        TextColumn("Mean", [mean_text(cell.shown_mean, decimals) for cell in cells]),
         _words("Label" if is_quantitative(result) else "Risk", [cell.risk or "none" for cell in cells]),
     )
 
@@ -206,7 +208,7 @@ def factor_list(result: Result) -> Listing:
     return Listing.of(
         _words("Factor", [factor.name for factor in factors]),
         _words("Chromosome", [factor.chromosome or ABSENT for factor in factors]),
-        Column("Position", [ABSENT if factor.position is None else f"{factor.position:,}" for factor in factors]),
+        TextColumn("Position", [ABSENT if factor.position is None else f"{factor.position:,}" for factor in factors]),
         _words("Levels", [", ".join(factor.levels) for factor in factors]),
     )
 

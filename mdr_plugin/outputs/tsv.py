@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from mdr_plugin.files import written_whole
+from mdr_plugin.core.files import written_whole
 
 # Spreadsheets may also split a field at a comma or a semicolon, so a formula can start after either.
 _FORMULA_START = re.compile(r"(^|[,;])(?=[\s\"]*[=+\-@])")

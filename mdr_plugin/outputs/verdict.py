@@ -1,68 +1,41 @@
-"""The finding in words. It rests on the smallest `p_adjusted` alone."""
+"""The result's verdict in words."""
 
-from dataclasses import dataclass
-from math import ceil
-from typing import Literal
+from typing import NamedTuple
 
-from mdr_plugin.inference.permutations import standard_excess
-from mdr_plugin.inference.tails import ALPHA
+from mdr_plugin.core.p_values import ALPHA, is_significant, least_permutations
 from mdr_plugin.outputs.wording import adjustment, counted, listed, model_name, p_clause, p_text, permutation_count
 from mdr_plugin.result import FittedModel, Result, TopModel
 
 
-@dataclass(frozen=True)
-class Verdict:
-    status: Literal["significant", "not significant", "too few permutations", "not tested"]
-    model: TopModel | None
-    """The one with the smallest `p_adjusted`; None if nothing was tested."""
+class Statement(NamedTuple):
     headline: str
     details: list[str]
-
-
-def is_significant(p_value: float | None) -> bool:
-    return p_value is not None and round(p_value, 12) <= ALPHA
 
 
 def smallest_possible_p(result: Result) -> float:
     return min(1.0, len(result.leaders()) / (1 + permutation_count(result)))
 
 
-def verdict(result: Result) -> Verdict:
-    if result.null is None:
+def in_words(result: Result) -> Statement:
+    verdict = result.verdict
+    if verdict.factors is None:
         return _untested(result)
-    model = _strongest(result, result.null.top)
-    smallest = f"The smallest adjusted p-value is {p_text(model.p_adjusted)}, for {model_name(model.factors)}."
-    if is_significant(model.p_adjusted):
-        return _significant(result, model)
-    if not is_significant(smallest_possible_p(result)):
-        return Verdict(
-            "too few permutations",
-            model,
-            "Too few permutations to reach significance.",
-            [smallest, *_too_few(result)],
-        )
+    if verdict.significant:
+        return _significant(result, next(model for model in result.top if model.factors == verdict.factors))
+    smallest = f"The smallest adjusted p-value is {p_text(verdict.p_adjusted)}, for {model_name(verdict.factors)}."
+    if verdict.status == "too few permutations":
+        return Statement("Too few permutations to reach significance.", [smallest, *_too_few(result)])
     caution = "MDR returns a best model even from noise, so the models shown are not findings."
-    return Verdict("not significant", model, "Nothing significant was found.", [smallest, caution])
+    return Statement("Nothing significant was found.", [smallest, caution])
 
 
-def _strongest(result: Result, null: dict[str, list[float]]) -> TopModel:
-    """Strong models tie at the least possible p-value; prefer the first signal, then the one furthest beyond chance."""
-    first_signal = result.signals[0].factors if result.signals else None
-
-    def rank(model: TopModel) -> tuple[float, bool, float]:
-        excess = standard_excess(model.score, null[str(model.order)])
-        return model.p_adjusted or 0.0, model.factors != first_signal, -excess if result.higher_is_better else excess
-
-    return min(result.leaders(), key=rank)
-
-
-def _untested(result: Result) -> Verdict:
+def _untested(result: Result) -> Statement:
     if result.options.get("permutations"):
         reason = "This result was saved before its permutations finished; give the same command again to finish them."
     else:
         reason = "Run with --permutations 1000 for p-values."
     caution = "MDR returns a best model even from noise, so the models shown are not findings until they are tested."
-    return Verdict("not tested", None, "Nothing was tested for significance.", [caution, reason])
+    return Statement("Nothing was tested for significance.", [caution, reason])
 
 
 def _too_few(result: Result) -> list[str]:
@@ -70,11 +43,11 @@ def _too_few(result: Result) -> list[str]:
     return [
         f"With {counted(permutation_count(result), 'permutation')} and {counted(orders, 'order')}, no adjusted p-value "
         f"can be below {p_text(smallest_possible_p(result))}, however strong the model.",
-        f"Run with --permutations 1000; {ceil(round(orders / ALPHA, 6)) - 1} is the least that can reach {ALPHA}.",
+        f"Run with --permutations 1000; {least_permutations(orders)} is the least that can reach {ALPHA}.",
     ]
 
 
-def _significant(result: Result, model: TopModel) -> Verdict:
+def _significant(result: Result, model: TopModel) -> Statement:
     name = model.factors[0] if model.order == 1 else f"the model {model_name(model.factors)}"
     headline = (
         f"Significant: {name} is associated with {result.data.phenotype} (adjusted {p_clause(model.p_adjusted)})."
@@ -86,7 +59,7 @@ def _significant(result: Result, model: TopModel) -> Verdict:
         details.append(f"{counted(permutation_count(result), 'permutation')} cannot give a smaller adjusted p-value.")
     if result.best is not None and result.best.factors != model.factors:
         details.append(f"Validation chose another model as its best: {model_name(result.best.factors)}.")
-    return Verdict("significant", model, headline, details + _others(result, model))
+    return Statement(headline, details + _others(result, model))
 
 
 def _nature(result: Result, model: TopModel) -> str:
@@ -96,7 +69,7 @@ def _nature(result: Result, model: TopModel) -> str:
     if test is None or test.p_value is None:
         return "Its interaction test could not be made, and association alone does not show an interaction."
     evidence = f"likelihood-ratio test of interaction, {p_clause(test.p_value)}, not corrected for the search"
-    if test.main_effects_explain:
+    if result.verdict.interaction is None:
         explain = "may explain" if is_significant(test.p_value) else "explain"
         return f"Main effects {explain} it, so do not report it as an interaction ({evidence})."
     among = " among some or all of its factors" if model.order > 2 else ""

@@ -1,1 +1,1 @@
-"""The plugin contracts and their host."""
+"""The contracts that plugins keep, their options, and the guards on what they hand back."""

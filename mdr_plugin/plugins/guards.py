@@ -5,10 +5,10 @@ from contextlib import contextmanager
 
 import numpy as np
 
-from mdr_plugin.errors import InputError, MdrError, PluginError
+from mdr_plugin.core.contingency import Tables, rounded
+from mdr_plugin.core.errors import InputError, MdrError, PluginError
 from mdr_plugin.plugins.measure import Floats, Measure
 from mdr_plugin.plugins.scheme import MAX_GROUPS, Conclusion, Integers, Plan, Scheme
-from mdr_plugin.two_way import Tables, rounded
 
 
 def fault(plugin: Measure | Scheme, what: str) -> PluginError:

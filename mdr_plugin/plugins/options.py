@@ -10,7 +10,7 @@ from pathlib import Path
 from types import NoneType, UnionType
 from typing import Any, Literal, TypeVar, Union, get_args, get_origin, get_type_hints
 
-from mdr_plugin.errors import UsageError
+from mdr_plugin.core.errors import UsageError
 
 T = TypeVar("T")
 

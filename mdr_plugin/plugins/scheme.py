@@ -13,8 +13,8 @@ from typing import ClassVar, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
+from mdr_plugin.core.contingency import Tables
 from mdr_plugin.plugins.measure import Floats
-from mdr_plugin.two_way import Tables
 
 Integers = NDArray[np.int64]
 

@@ -5,14 +5,14 @@ from collections.abc import Mapping
 from typing import Any
 
 from mdr_plugin import api, readers
-from mdr_plugin.dataset import Dataset
-from mdr_plugin.errors import InputError
-from mdr_plugin.plugins.host import Host
+from mdr_plugin.core.dataset import Dataset
+from mdr_plugin.core.errors import InputError
+from mdr_plugin.host.host import Host
 from mdr_plugin.plugins.options import build, names_of
 from mdr_plugin.prediction.apply import Prediction, apply, chosen_model
 from mdr_plugin.prediction.options import PredictOptions
 from mdr_plugin.readers.options import ReadOptions
-from mdr_plugin.readers.roles import Fitted
+from mdr_plugin.readers.samples.roles import Fitted
 from mdr_plugin.result import Result
 
 _logger = logging.getLogger(__name__)

@@ -8,16 +8,15 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import NDArray
 
-from mdr_plugin.dataset import Account, Dataset
-from mdr_plugin.errors import InputError, UsageError
+from mdr_plugin.core.dataset import Account, Dataset
+from mdr_plugin.core.errors import InputError, UsageError
 from mdr_plugin.inference.cells import crossed, representatives
-from mdr_plugin.outputs.exhibits import exhibits
 from mdr_plugin.plugins.reader import Reader
 from mdr_plugin.prediction.matching import Match, match
 from mdr_plugin.prediction.options import PredictOptions
 from mdr_plugin.prediction.overlap import discovery_ids, is_same_file
 from mdr_plugin.prediction.replication import HIGH, LOW, UNCLASSIFIED, Replication, replicate
-from mdr_plugin.readers.ids import bare
+from mdr_plugin.readers.tables.headings import bare
 from mdr_plugin.result import FittedModel, Result
 
 if TYPE_CHECKING:
@@ -66,7 +65,7 @@ def chosen_model(result: Result, options: PredictOptions) -> FittedModel:
         if options.order not in by_order:
             raise UsageError(f"--order is {options.order}; the result has orders {', '.join(map(str, by_order))}.")
         return result.model(by_order[options.order])
-    return result.model(result.best.factors) if result.best else exhibits(result)[0].model
+    return result.model(result.best.factors if result.best else result.verdict.factors or result.leaders()[-1].factors)
 
 
 def apply(result: Result, dataset: Dataset, options: PredictOptions, readers: Sequence[Reader]) -> Prediction:

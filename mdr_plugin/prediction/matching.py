@@ -7,8 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from mdr_plugin.dataset import MISSING, Dataset, Factor
-from mdr_plugin.errors import InputError, UsageError
+from mdr_plugin.core.dataset import MISSING, Dataset, Factor
+from mdr_plugin.core.errors import InputError, UsageError
 from mdr_plugin.plugins.reader import UNKNOWN_ALLELE
 from mdr_plugin.result import FittedModel
 

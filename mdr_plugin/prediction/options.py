@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from mdr_plugin.errors import UsageError
+from mdr_plugin.core.errors import UsageError
 from mdr_plugin.plugins.options import option
 
 

@@ -4,16 +4,16 @@ import textwrap
 from collections.abc import Sequence
 from pathlib import Path
 
-from mdr_plugin.destination import named
-from mdr_plugin.files import changed_together
+from mdr_plugin.core.destination import named
+from mdr_plugin.core.files import changed_together
+from mdr_plugin.core.p_values import is_significant
 from mdr_plugin.outputs.summary import aligned
-from mdr_plugin.outputs.tables import Column, Listing
+from mdr_plugin.outputs.tables import Listing, TextColumn
 from mdr_plugin.outputs.tsv import write_tsv
-from mdr_plugin.outputs.verdict import is_significant
 from mdr_plugin.outputs.wording import counted, listed, model_name, number, p_clause, printable
 from mdr_plugin.prediction.apply import Prediction
 from mdr_plugin.prediction.replication import Replication
-from mdr_plugin.result_file import write_json
+from mdr_plugin.result.file import write_json
 
 SUFFIXES = ".predictions.tsv", ".replication.json"
 _WIDTH = 100
@@ -60,8 +60,8 @@ def _table(replication: Replication) -> list[str]:
     titles = (f"Above {centre}", f"Below {centre}") if replication.quantitative else ("Cases", "Controls")
     labels = ["High", "Low"] if replication.quantitative else ["High risk", "Low risk"]
     sides = (table.tp, table.fn, table.unclassified_cases), (table.fp, table.tn, table.unclassified_controls)
-    counts = (Column(title, [f"{count:,}" for count in side]) for title, side in zip(titles, sides, strict=True))
-    return aligned(Listing([Column("", [*labels, "Unclassified"], numeric=False), *counts]))
+    counts = (TextColumn(title, [f"{count:,}" for count in side]) for title, side in zip(titles, sides, strict=True))
+    return aligned(Listing([TextColumn("", [*labels, "Unclassified"], numeric=False), *counts]))
 
 
 def _finding(replication: Replication) -> list[str]:

@@ -10,14 +10,14 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from mdr_plugin import roster
-from mdr_plugin.dataset import MISSING, Account, Dataset, Origin
-from mdr_plugin.errors import InputError, MdrError
+from mdr_plugin.analysis import roster
+from mdr_plugin.core.dataset import MISSING, Account, Dataset, Origin
+from mdr_plugin.core.errors import InputError, MdrError
 from mdr_plugin.plugins.options import build
 from mdr_plugin.plugins.reader import Reader
 from mdr_plugin.readers.assemble import read_ids
-from mdr_plugin.readers.ids import Ids, join
 from mdr_plugin.readers.options import ReadOptions
+from mdr_plugin.readers.samples.ids import Ids, join
 from mdr_plugin.result import FittedModel, Result
 
 

@@ -7,8 +7,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
-from mdr_plugin.dataset import FEWEST_SHOWN, MISSING, Dataset, pack
-from mdr_plugin.errors import InputError
+from mdr_plugin.core.dataset import FEWEST_SHOWN, MISSING, Dataset, pack
+from mdr_plugin.core.errors import InputError
 from mdr_plugin.inference import adjustment
 from mdr_plugin.inference.adjustment import covariate_terms, phenotype_of, response
 from mdr_plugin.inference.cells import crossed
@@ -17,7 +17,7 @@ from mdr_plugin.inference.nested import compare
 from mdr_plugin.inference.regression import fit_linear
 from mdr_plugin.inference.tails import SMALLEST_P
 from mdr_plugin.prediction.overlap import overlap
-from mdr_plugin.readers.ids import Ids
+from mdr_plugin.readers.samples.ids import Ids
 from mdr_plugin.result import FittedModel, Result, Table
 
 HIGH, LOW, UNCLASSIFIED = range(3)
@@ -89,7 +89,7 @@ def _tested(dataset: Dataset, risks: NDArray[np.uint8], calls: NDArray[np.uint8]
     effect, p_value = _regression(dataset, risks)
     test = "t test" if phenotype.quantitative else "likelihood-ratio test"
     if not phenotype.quantitative and not adjusted_for:
-        test, p_value = "Fisher's exact test", None if p_value is None else fisher_p(table)
+        test, p_value = "Fisher's exact test", None if p_value is None else _fisher_p(table)
     return Replication(
         phenotype.name,
         phenotype.case,
@@ -144,14 +144,10 @@ def _regression(dataset: Dataset, risks: NDArray[np.uint8]) -> tuple[Effect | No
     return None if is_separated else Effect(*np.exp([slope, slope - margin, slope + margin]).tolist()), p_value
 
 
-def fisher_p(table: Table) -> float:
-    """Return the chance of at least this many cases at high risk, given the table's margins."""
-    tp, fp, fn, tn = table.tp, table.fp, table.fn, table.tn
-    steps = np.arange(-min(tp, tn), min(fp, fn))
-    ratios = np.log((fp - steps) * (fn - steps)) - np.log((tp + steps + 1) * (tn + steps + 1))
-    logs = np.concatenate([[0], np.cumsum(ratios)])
-    chances = np.exp(logs - logs.max())
-    return max(float(chances[min(tp, tn) :].sum() / chances.sum()), SMALLEST_P)
+def _fisher_p(table: Table) -> float:
+    from scipy.stats import fisher_exact
+
+    return max(float(fisher_exact([[table.tp, table.fp], [table.fn, table.tn]], "greater").pvalue), SMALLEST_P)
 
 
 def _interaction_p(dataset: Dataset, calls: NDArray[np.uint8]) -> float | None:

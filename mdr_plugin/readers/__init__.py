@@ -2,13 +2,13 @@
 
 from mdr_plugin.plugins.reader import Reader
 from mdr_plugin.readers.assemble import read_dataset
-from mdr_plugin.readers.bed import BedReader
+from mdr_plugin.readers.formats.bed import BedReader
+from mdr_plugin.readers.formats.genotype_table import TableReader
+from mdr_plugin.readers.formats.ped import PedReader, RawReader
+from mdr_plugin.readers.formats.pgen import PgenReader
+from mdr_plugin.readers.formats.vcf import VcfReader
 from mdr_plugin.readers.frames import dataset_from_table
-from mdr_plugin.readers.genotype_table import TableReader
-from mdr_plugin.readers.ped import PedReader, RawReader
-from mdr_plugin.readers.pgen import PgenReader
-from mdr_plugin.readers.sheets import read_sample_column
-from mdr_plugin.readers.vcf import VcfReader
+from mdr_plugin.readers.samples.sample_tables import read_sample_column
 
 BUILT_IN: tuple[type[Reader], ...] = (VcfReader, BedReader, PgenReader, PedReader, RawReader, TableReader)
 

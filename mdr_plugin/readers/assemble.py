@@ -8,23 +8,23 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mdr_plugin.dataset import Account, Dataset, Factor, Origin, Tally
-from mdr_plugin.errors import InputError, MdrError, PluginError, UsageError
+from mdr_plugin.core.dataset import Account, Dataset, Factor, Origin, Tally
+from mdr_plugin.core.errors import InputError, MdrError, PluginError, UsageError
 from mdr_plugin.plugins.reader import Reader, Samples
 from mdr_plugin.readers.checks import check_samples
-from mdr_plugin.readers.collect import Collector, with_exposures
-from mdr_plugin.readers.columns import Rows, listing
-from mdr_plugin.readers.genotype_table import TableReader
-from mdr_plugin.readers.ids import Ids, examples, join, unused_rows
+from mdr_plugin.readers.formats.genotype_table import TableReader
+from mdr_plugin.readers.formats.pack_file import is_pack, read_pack
+from mdr_plugin.readers.formats.vcf import MULTIALLELIC, NO_GENOTYPES
 from mdr_plugin.readers.journal import Journal, log
 from mdr_plugin.readers.options import ReadOptions
-from mdr_plugin.readers.pack_file import is_pack, read_pack
-from mdr_plugin.readers.people import People, gather_people
-from mdr_plugin.readers.regions import reveals_sex
-from mdr_plugin.readers.roles import Fitted
-from mdr_plugin.readers.selection import ON_SEX_CHROMOSOMES, OUTSIDE_REGIONS, Selection
-from mdr_plugin.readers.sheets import find_column
-from mdr_plugin.readers.vcf import MULTIALLELIC, NO_GENOTYPES
+from mdr_plugin.readers.samples.ids import Ids, examples, join, unused_rows
+from mdr_plugin.readers.samples.people import People, gather_people
+from mdr_plugin.readers.samples.roles import Fitted
+from mdr_plugin.readers.samples.sample_tables import find_column
+from mdr_plugin.readers.tables.columns import Rows, listing
+from mdr_plugin.readers.variants.collect import Collector, with_exposures
+from mdr_plugin.readers.variants.regions import reveals_sex
+from mdr_plugin.readers.variants.selection import ON_SEX_CHROMOSOMES, OUTSIDE_REGIONS, Selection
 
 _MORE_THAN_ANY = 1000
 _ADVICE = {

@@ -3,18 +3,18 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from mdr_plugin.dataset import MISSING
-from mdr_plugin.errors import PluginError
+from mdr_plugin.core.dataset import MISSING
+from mdr_plugin.core.errors import PluginError
 from mdr_plugin.plugins.reader import Block, Samples
-from mdr_plugin.readers.columns import Table
+from mdr_plugin.readers.tables.columns import TextTable
 
 
 def check_samples(samples: Samples, reader: str) -> None:
     families = samples.ids if samples.family_ids is None else samples.family_ids
     if not all(isinstance(one, str) for ids in (samples.ids, families) for one in ids):
         raise PluginError(f"The reader {reader} gave a sample ID that is not a string.")
-    # A Table's columns are made on demand, and are of one length.
-    columns = () if isinstance(samples.columns, Table) else samples.columns.values()
+    # A TextTable's columns are made on demand, and are of one length.
+    columns = () if isinstance(samples.columns, TextTable) else samples.columns.values()
     if any(len(cells) != len(samples.ids) for cells in (families, *columns)):
         raise PluginError(f"The reader {reader} gave family IDs or a column without one value for each sample.")
 

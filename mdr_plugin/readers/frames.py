@@ -8,16 +8,16 @@ from typing import Any
 
 import numpy as np
 
-from mdr_plugin.dataset import Dataset
-from mdr_plugin.errors import InputError
+from mdr_plugin.core.dataset import Dataset
+from mdr_plugin.core.errors import InputError
 from mdr_plugin.plugins.reader import Samples
 from mdr_plugin.readers.assemble import GenotypeFile, assemble
-from mdr_plugin.readers.columns import Column, Table, listing
-from mdr_plugin.readers.genotype_table import TableReader, table_samples
+from mdr_plugin.readers.formats.genotype_table import TableReader, table_samples
 from mdr_plugin.readers.journal import Journal
 from mdr_plugin.readers.options import ReadOptions
-from mdr_plugin.readers.roles import Fitted
-from mdr_plugin.readers.workbook import cell_text
+from mdr_plugin.readers.samples.roles import Fitted
+from mdr_plugin.readers.tables.columns import Column, TextTable, listing
+from mdr_plugin.readers.tables.workbook import cell_text
 
 _SOURCE = "the table"
 
@@ -73,7 +73,7 @@ def dataset_from_table(
     headings = [name for name, _ in columns]
     if repeated := [name for name, count in Counter(headings).items() if count > 1]:
         raise InputError(f"The table repeats the column {listing(repeated)}; rename one of each.")
-    whole = Table(_SOURCE, headings, lambda position: _column(*columns[position]), length)
+    whole = TextTable(_SOURCE, headings, lambda position: _column(*columns[position]), length)
     labels = (
         range(1, length + 1) if index is None or type(index).__name__ == "RangeIndex" or not index.is_unique else index
     )

@@ -4,8 +4,8 @@ import logging
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from mdr_plugin.dataset import InputFile
-from mdr_plugin.errors import InputError
+from mdr_plugin.core.dataset import InputFile
+from mdr_plugin.core.errors import InputError
 
 log = logging.getLogger("mdr_plugin")
 """The only place, errors apart, where samples are named."""

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, fields
 from pathlib import Path
 
-from mdr_plugin.errors import UsageError
+from mdr_plugin.core.errors import UsageError
 from mdr_plugin.plugins.options import option
 
 

@@ -1,19 +1,19 @@
 """One method, as a study applies it to one scenario's cohorts."""
 
-import math
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from mdr_plugin.analysis import analyse
-from mdr_plugin.dataset import Dataset
-from mdr_plugin.errors import UsageError
+from mdr_plugin.analysis.whole import analyse
+from mdr_plugin.core.dataset import Dataset
+from mdr_plugin.core.errors import UsageError
+from mdr_plugin.core.p_values import least_permutations
+from mdr_plugin.host.host import Host
 from mdr_plugin.inference.adjustment import response
-from mdr_plugin.job import Job
-from mdr_plugin.plugins.host import Host
+from mdr_plugin.jobs.job import Job
 from mdr_plugin.plugins.options import build, flag_of, names_of
-from mdr_plugin.settings import Method
+from mdr_plugin.plugins.settings import Method
 from mdr_plugin.simulation.cohort import POPULATION, Simulated
 from mdr_plugin.simulation.design import Design
 from mdr_plugin.simulation.estimates import significance
@@ -93,7 +93,7 @@ def _check(method: Method, adjustment: Adjustment, design: Design, alpha: float)
     settings = method.settings
     if method.scheme.name == "none" and not settings.permutations:
         raise UsageError("--validation none chooses no model, so without --permutations there is nothing to count.")
-    least = math.ceil(round(len(settings.orders) / alpha, 6)) - 1
+    least = least_permutations(len(settings.orders), alpha)
     if 0 < settings.permutations < least:
         raise UsageError(
             f"With --permutations {settings.permutations}, no adjusted p-value can reach {alpha}. "

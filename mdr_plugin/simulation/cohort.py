@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
-from mdr_plugin.dataset import MISSING, Account, Covariate, Dataset, Factor, Phenotype, Tally, pack
+from mdr_plugin.core.dataset import MISSING, Account, Covariate, Dataset, Factor, Phenotype, Tally, pack
 from mdr_plugin.simulation.design import Design
 from mdr_plugin.simulation.models import Cause, causes_of
 from mdr_plugin.simulation.penetrance import Floats, Penetrance

@@ -8,7 +8,7 @@ Model = frozenset[int]
 
 
 @dataclass(frozen=True)
-class Outcome:
+class Answer:
     """What one method made of one cohort. None stands for what the method does not give."""
 
     truth: list[Model]
@@ -33,7 +33,7 @@ class Criterion:
     """How many true models it needs."""
     judge: Callable[[Any], int]
 
-    def __call__(self, outcome: Outcome) -> float:
+    def __call__(self, outcome: Answer) -> float:
         """Return 1 or 0, or a size; NaN where the criterion does not apply."""
         applies = len(outcome.truth) >= self.models and getattr(outcome, self.reads) is not None
         return float(self.judge(outcome) if applies else "nan")

@@ -4,7 +4,7 @@ import os
 from dataclasses import dataclass, fields
 from pathlib import Path
 
-from mdr_plugin.errors import UsageError
+from mdr_plugin.core.errors import UsageError
 from mdr_plugin.plugins.options import flag_of, option
 
 MAX_LOCI = 5

@@ -7,12 +7,14 @@ from itertools import combinations
 
 import numpy as np
 
-from mdr_plugin.inference.permutations import p_values, standard_excess
+from mdr_plugin.core.p_values import is_significant
+from mdr_plugin.inference.permutations import p_values
+from mdr_plugin.result.verdict import Contender, strongest
 from mdr_plugin.simulation import intervals
-from mdr_plugin.simulation.criteria import CRITERIA, SIZE, Outcome
+from mdr_plugin.simulation.criteria import CRITERIA, SIZE, Answer
 from mdr_plugin.simulation.intervals import Interval
 from mdr_plugin.simulation.penetrance import Floats
-from mdr_plugin.simulation.record import Finding, Null, Record, Significance
+from mdr_plugin.simulation.record import Finding, Null, Significance, StudyRecord
 
 
 @dataclass(frozen=True)
@@ -25,7 +27,7 @@ class Estimates:
     """By scenario, method, the earlier method that is subtracted from it, and criterion."""
 
 
-def estimate(record: Record) -> Estimates:
+def estimate(record: StudyRecord) -> Estimates:
     study, judged = record.study, _judged(record)
     methods = [method.label for method in study.methods]
     groups = {scenario.label: [index] for index, scenario in enumerate(study.scenarios)} | study.pools()
@@ -42,16 +44,17 @@ def estimate(record: Record) -> Estimates:
 
 def significance(finding: Finding, null_test: Floats | None, null_top: Floats) -> Significance:
     """Give the p-values, and name the model, that `mdr run` would with these permutations."""
-    top = np.array(finding.top)
-    adjusted = np.array([p_values(merit, null, len(top)) for merit, null in zip(top, null_top, strict=True)])
-    not_first_signal = np.array([leader not in (finding.signals or [])[:1] for leader in finding.leaders])
-    excess = np.array(list(map(standard_excess, top, null_top)))
-    strongest = np.lexsort((-excess, not_first_signal, adjusted))[0]
+    first_signal = finding.signals[0] if finding.signals else None
+    contenders = [
+        Contender(float(p_values(np.array(merit), null, len(null_top))), leader == first_signal, merit, null)
+        for leader, merit, null in zip(finding.leaders, finding.top, null_top, strict=True)
+    ]
+    named = strongest(contenders)
     p_value = None if null_test is None else float(p_values(np.array(finding.test), null_test))
-    return Significance(p_value, float(adjusted[strongest]), finding.leaders[strongest])
+    return Significance(p_value, contenders[named].p_adjusted, finding.leaders[named])
 
 
-def _judged(record: Record) -> Floats:
+def _judged(record: StudyRecord) -> Floats:
     """Return scenarios by replicates by methods by criteria."""
     study, shares = record.study, defaultdict(list)
     for share in record.nulls:
@@ -72,12 +75,12 @@ def _pooled(shares: Sequence[Null]) -> tuple[Floats | None, Floats]:
     return np.hstack(tests) if tests else None, np.hstack([share.top for share in shares])
 
 
-def _outcome(truth: list[list[int]], finding: Finding, tested: Significance | None, alpha: float) -> Outcome:
+def _outcome(truth: list[list[int]], finding: Finding, tested: Significance | None, alpha: float) -> Answer:
     significant = named = None
     if tested:
-        significant = None if tested.p_value is None else round(tested.p_value, 12) <= alpha
-        named = frozenset(tested.strongest if round(tested.p_adjusted, 12) <= alpha else ())
-    return Outcome(
+        significant = None if tested.p_value is None else is_significant(tested.p_value, alpha)
+        named = frozenset(tested.strongest if is_significant(tested.p_adjusted, alpha) else ())
+    return Answer(
         [frozenset(model) for model in truth],
         None if finding.chosen is None else frozenset(finding.chosen),
         significant,

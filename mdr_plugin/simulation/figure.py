@@ -7,7 +7,7 @@ from matplotlib import rc_context
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from mdr_plugin.files import written_whole
+from mdr_plugin.core.files import written_whole
 from mdr_plugin.simulation.criteria import SIZE
 from mdr_plugin.simulation.estimates import Estimates
 from mdr_plugin.simulation.intervals import Interval

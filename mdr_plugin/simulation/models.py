@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from mdr_plugin.errors import UsageError
+from mdr_plugin.core.errors import UsageError
 from mdr_plugin.simulation.design import Design
 from mdr_plugin.simulation.epistasis import purely_epistatic
 from mdr_plugin.simulation.own_table import own_table

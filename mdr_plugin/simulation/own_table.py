@@ -6,8 +6,8 @@ from pathlib import Path
 
 import numpy as np
 
-from mdr_plugin.errors import InputError, UsageError
-from mdr_plugin.readers.layout import read_rows
+from mdr_plugin.core.errors import InputError, UsageError
+from mdr_plugin.readers.tables.layout import read_rows
 from mdr_plugin.simulation.design import MAX_LOCI
 from mdr_plugin.simulation.penetrance import PATTERNS, Floats
 

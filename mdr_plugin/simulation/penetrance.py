@@ -8,7 +8,7 @@ from functools import reduce
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from mdr_plugin.errors import UsageError
+from mdr_plugin.core.errors import UsageError
 
 Floats = NDArray[np.float64]
 

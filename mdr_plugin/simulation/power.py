@@ -7,11 +7,11 @@ from functools import partial
 from importlib.metadata import version
 from pathlib import Path
 
-from mdr_plugin.errors import UsageError
+from mdr_plugin.core.errors import UsageError
+from mdr_plugin.host.host import Host
 from mdr_plugin.outputs.wording import counted
-from mdr_plugin.plugins.host import Host
-from mdr_plugin.simulation.record import NullShare, Record, Trial
-from mdr_plugin.simulation.scenario import Scenario, Task
+from mdr_plugin.simulation.record import NullShare, StudyRecord, Trial
+from mdr_plugin.simulation.scenario import Assignment, Scenario
 from mdr_plugin.simulation.study import Study
 from mdr_plugin.simulation.workers import performed
 
@@ -25,10 +25,10 @@ class PowerRun:
         self._study, self._plugin_files, self._part, self._parts = study, host.plugin_files, part, parts
         self.scenarios = [Scenario(study, index, host) for index in range(len(study.scenarios))]
 
-    def carry_out(self, threads: int = 1, advanced: Callable[[float], None] = lambda share_done: None) -> Record:
+    def carry_out(self, threads: int = 1, advanced: Callable[[float], None] = lambda share_done: None) -> StudyRecord:
         self._announce(threads)
         tasks = [task for scenario in self.scenarios for task in scenario.tasks()][self._part - 1 :: self._parts]
-        record = Record("mdr-power", 1, self._study, self._sources(), self._part, self._parts, [], [])
+        record = self.empty_record()
         remake = partial(_performer, self._study, self._plugin_files)
         advanced(0)
         for count, done in enumerate(performed(tasks, self.perform, remake, threads), 1):
@@ -39,7 +39,10 @@ class PowerRun:
             advanced(count / len(tasks))
         return record
 
-    def perform(self, task: Task) -> Trial | NullShare:
+    def empty_record(self) -> StudyRecord:
+        return StudyRecord("mdr-power", 1, self._study, self._sources(), self._part, self._parts, [], [])
+
+    def perform(self, task: Assignment) -> Trial | NullShare:
         return self.scenarios[task.scenario].perform(task)
 
     def _announce(self, threads: int) -> None:
@@ -64,5 +67,5 @@ class PowerRun:
         return sources | {"penetrance": digest.hexdigest()}
 
 
-def _performer(study: Study, plugin_files: Sequence[Path]) -> Callable[[Task], Trial | NullShare]:
+def _performer(study: Study, plugin_files: Sequence[Path]) -> Callable[[Assignment], Trial | NullShare]:
     return PowerRun(study, Host(plugin_files)).perform

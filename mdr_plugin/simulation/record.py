@@ -2,14 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from itertools import islice
 from pathlib import Path
 from typing import Literal
 
 import msgspec
 
-from mdr_plugin.errors import InputError, UsageError
-from mdr_plugin.files import written_whole
+from mdr_plugin.core.errors import InputError
+from mdr_plugin.core.files import written_whole
+from mdr_plugin.core.shares import complete_set
 from mdr_plugin.simulation.study import Study
 
 
@@ -66,7 +66,7 @@ class NullShare:
 
 
 @dataclass(frozen=True)
-class Record:
+class StudyRecord:
     format: Literal["mdr-power"]
     version: Literal[1]
     study: Study
@@ -77,50 +77,34 @@ class Record:
     trials: list[Trial]
     nulls: list[NullShare]
 
+    def difference(self, other: "StudyRecord") -> str | None:
+        # As saved, since loading turns tuples into lists.
+        ours, theirs = (
+            msgspec.json.decode(msgspec.json.encode(replace(one, trials=[], nulls=[]))) for one in (self, other)
+        )
+        return next(
+            (f"they differ in their {what}" for what in ("study", "sources", "parts") if ours[what] != theirs[what]),
+            None,
+        )
+
     def save(self, path: Path) -> None:
         with written_whole(path) as draft:
             draft.write_bytes(msgspec.json.encode(self) + b"\n")
 
 
-def merged(paths: Sequence[Path]) -> Record:
+def merged(paths: Sequence[Path]) -> StudyRecord:
     """Join every part of one study into the record that a single run gives."""
-    records = [_load(path) for path in paths]
-    first, given = records[0], dict[int, Path]()
-    for path, record in zip(paths, records, strict=True):
-        for what in ("study", "sources", "parts"):
-            if getattr(record, what) != getattr(first, what):
-                raise InputError(f"{path} and {paths[0]} differ in their {what}; give the parts of one run.")
-        if record.part in given:
-            raise InputError(f"{given[record.part]} and {path} are both part {record.part}; give each part once.")
-        given[record.part] = path
-    if missing := list(islice((str(part) for part in range(1, first.parts + 1) if part not in given), 21)):
-        listed = ", ".join(missing[:20]) + ("..." if len(missing) > 20 else "")
-        raise InputError(f"Of {first.parts} parts, these are missing: {listed}. Run them, and merge again.")
+    records = complete_set(paths, load)
     trials = [trial for record in records for trial in record.trials]
     nulls = [share for record in records for share in record.nulls]
     trials.sort(key=lambda trial: (trial.scenario, trial.replicate))
     nulls.sort(key=lambda share: (share.scenario, share.method, share.cohort))
-    return replace(first, part=1, parts=1, trials=trials, nulls=nulls)
+    return replace(records[0], part=1, parts=1, trials=trials, nulls=nulls)
 
 
-def spare_other_part(path: Path, study: Study, part: int, parts: int) -> None:
+def load(path: Path) -> StudyRecord:
     try:
-        record = _load(path)
-    except (InputError, FileNotFoundError):
-        return
-    if (
-        msgspec.json.encode(record.study) == msgspec.json.encode(study)
-        and record.parts == parts
-        and record.part != part
-    ):
-        raise UsageError(
-            f"{path} is part {record.part} of this study, and would be lost. Give each part its own --out."
-        )
-
-
-def _load(path: Path) -> Record:
-    try:
-        return msgspec.json.decode(path.read_bytes(), type=Record)
+        return msgspec.json.decode(path.read_bytes(), type=StudyRecord)
     except (msgspec.DecodeError, UnicodeDecodeError) as error:
         raise InputError(
             f"{path} is not a part of a power study, or is damaged ({error}). Give files from `mdr power --part`."

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import NamedTuple
 
-from mdr_plugin.errors import MdrError
-from mdr_plugin.plugins.host import Host
+from mdr_plugin.core.errors import MdrError
+from mdr_plugin.host.host import Host
 from mdr_plugin.plugins.options import build
 from mdr_plugin.simulation.arm import Arm
 from mdr_plugin.simulation.cohort import Simulated, Simulator
@@ -18,7 +18,7 @@ _PERMUTATIONS_PER_COHORT = 250
 """A shared null distribution is pooled from several cohorts, so that no one cohort's quirks decide it."""
 
 
-class Task(NamedTuple):
+class Assignment(NamedTuple):
     scenario: int
     cohort: int
     null_of: int | None = None
@@ -34,14 +34,14 @@ class Scenario:
             self.simulator = Simulator(design := build(Design, entry.options))
             self.arms = [Arm(entry.options | method.options, design, study.protocol, host) for method in study.methods]
 
-    def tasks(self) -> Iterator[Task]:
+    def tasks(self) -> Iterator[Assignment]:
         for replicate in range(self._protocol.replicates):
-            yield Task(self._index, replicate)
+            yield Assignment(self._index, replicate)
         for method, arm in enumerate(self.arms):
             for cohort in range(-(-arm.shared_permutations // _PERMUTATIONS_PER_COHORT)):
-                yield Task(self._index, cohort, method)
+                yield Assignment(self._index, cohort, method)
 
-    def perform(self, task: Task) -> Trial | NullShare:
+    def perform(self, task: Assignment) -> Trial | NullShare:
         cohort, seed = self.cohort(task.cohort, for_null=task.null_of is not None)
         with self._named_in_errors():
             if task.null_of is None:

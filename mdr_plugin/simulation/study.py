@@ -9,11 +9,11 @@ from difflib import get_close_matches
 from pathlib import Path
 from typing import Any, Literal
 
-from mdr_plugin.errors import InputError, UsageError
-from mdr_plugin.plugins.host import DEFAULT_MEASURE, DEFAULT_SCHEME, Host
-from mdr_plugin.plugins.offers import MEASURE, READER, SCHEME
+from mdr_plugin.core.errors import InputError, UsageError
+from mdr_plugin.host.host import DEFAULT_MEASURE, DEFAULT_SCHEME, Host
+from mdr_plugin.host.offers import MEASURE, READER, SCHEME
 from mdr_plugin.plugins.options import build, flag_of, names_of, option
-from mdr_plugin.settings import Settings
+from mdr_plugin.plugins.settings import Settings
 from mdr_plugin.simulation.criteria import CRITERIA
 from mdr_plugin.simulation.design import Design
 

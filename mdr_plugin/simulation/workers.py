@@ -15,7 +15,7 @@ from concurrent.futures.process import BrokenProcessPool
 from multiprocessing.connection import Connection
 from typing import Any, TypeVar
 
-from mdr_plugin.errors import MdrError
+from mdr_plugin.core.errors import MdrError
 
 T = TypeVar("T")
 R = TypeVar("R")

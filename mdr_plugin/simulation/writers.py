@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from mdr_plugin.dataset import Dataset, unpack
+from mdr_plugin.core.dataset import Dataset, unpack
 from mdr_plugin.simulation.cohort import BLOCK_CALLS
 
 _VCF_CALLS = np.array([b"\t0/0", b"\t0/1", b"\t1/1", b"\t./."])

@@ -7,8 +7,8 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from mdr_plugin.errors import PluginError, UsageError
-from mdr_plugin.plugins.offers import KINDS, MEASURE, READER, SCHEME, Kind, check_form
+from mdr_plugin.core.errors import PluginError, UsageError
+from mdr_plugin.host.offers import KINDS, MEASURE, READER, SCHEME, Kind, check_form
 from mdr_plugin.plugins.options import build
 from mdr_plugin.testing import measures, readers, schemes
 

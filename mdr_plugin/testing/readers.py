@@ -4,8 +4,8 @@ import shutil
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from mdr_plugin.dataset import Dataset
-from mdr_plugin.errors import InputError, PluginError
+from mdr_plugin.core.dataset import Dataset
+from mdr_plugin.core.errors import InputError, PluginError
 from mdr_plugin.plugins.reader import Reader
 from mdr_plugin.readers import read_dataset
 from mdr_plugin.readers.options import ReadOptions

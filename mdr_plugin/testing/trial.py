@@ -6,15 +6,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mdr_plugin.dataset import Account, Dataset, Factor, Phenotype, Tally, pack
+from mdr_plugin.core.dataset import Account, Dataset, Factor, Phenotype, Tally, pack
 from mdr_plugin.inference.adjustment import response
-from mdr_plugin.job import Job
-from mdr_plugin.judge import ReplicateJudge
+from mdr_plugin.jobs.job import Job
+from mdr_plugin.jobs.planning import plan_groups
+from mdr_plugin.jobs.scoring import ReplicateJudge
 from mdr_plugin.measures import BalancedAccuracy
-from mdr_plugin.planning import plan_groups
 from mdr_plugin.plugins import guards
 from mdr_plugin.plugins.scheme import Cohort, Conclusion, Judge, Leaders, Plan, Scheme
-from mdr_plugin.settings import Method, Settings
+from mdr_plugin.plugins.settings import Method, Settings
 
 Columns = Mapping[str, Sequence[str]]
 
@@ -47,7 +47,7 @@ class Hearing:
         return replace(self, leaders=leaders, judge=replace(self.judge, responses=self.judge.responses[[row]]))
 
 
-class Trial(NamedTuple):
+class Rehearsal(NamedTuple):
     observed: Hearing
     permuted: Hearing
 
@@ -74,13 +74,13 @@ def plan_of(scheme: Scheme, columns: Columns) -> Plan:
     return plan_groups(cohort, response(cohort), scheme, _SETTINGS.seed)
 
 
-def rehearse(scheme: Scheme, columns: Columns) -> Trial:
+def rehearse(scheme: Scheme, columns: Columns) -> Rehearsal:
     cohort, stand = _cohort(columns), _Stand(scheme, plan_of(scheme, columns))
     job = Job(cohort, Method(_SETTINGS, BalancedAccuracy(), stand), response(cohort))
     job.search(job.stages)
     job.observed()
     next(job.permuted())
-    return Trial(*stand.hearings)
+    return Rehearsal(*stand.hearings)
 
 
 def _cohort(columns: Columns) -> Dataset:

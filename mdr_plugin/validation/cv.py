@@ -7,7 +7,7 @@ from typing import Literal
 
 import numpy as np
 
-from mdr_plugin.errors import InputError, UsageError
+from mdr_plugin.core.errors import InputError, UsageError
 from mdr_plugin.plugins.measure import Floats
 from mdr_plugin.plugins.options import option
 from mdr_plugin.plugins.scheme import (

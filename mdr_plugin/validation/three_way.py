@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from mdr_plugin.errors import UsageError
+from mdr_plugin.core.contingency import Tables
+from mdr_plugin.core.errors import UsageError
 from mdr_plugin.plugins.options import option
 from mdr_plugin.plugins.scheme import Choice, Cohort, Conclusion, Integers, Judge, Leaders, Plan, Scheme, TrainingSet
-from mdr_plugin.two_way import Tables
 
 _TRAINING, _TESTING, _VALIDATION = range(3)
 _LONGEST_DEFAULT_SHORTLIST = 1000

@@ -5,7 +5,7 @@ from sklearn.utils.estimator_checks import estimator_checks_generator
 
 import mdr_plugin
 from mdr_plugin.classifier import MDRClassifier
-from mdr_plugin.errors import InputError
+from mdr_plugin.core.errors import InputError
 
 # The classifier claims no support for the array API, whose check would only skip.
 CHECKS = [

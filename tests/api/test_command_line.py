@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from mdr_plugin import analysis
+from mdr_plugin.analysis import whole as analysis
 
 OUTPUTS = {"r.json", "r.orders.tsv", "r.top.tsv", "r.log", "r.html", "r_mqc.json"}
 QUICK = "--permutations 99"

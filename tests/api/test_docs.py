@@ -8,7 +8,7 @@ import pytest
 
 import mdr_plugin
 from mdr_plugin import testing
-from mdr_plugin.plugins.offers import KINDS
+from mdr_plugin.host.offers import KINDS
 
 
 @pytest.fixture

@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from mdr_plugin.plugins.host import Host
+from mdr_plugin.host.host import Host
 
 WEIGHTED = """
     @dataclass

@@ -4,8 +4,8 @@ from types import SimpleNamespace
 
 import pytest
 
-from mdr_plugin import progress
-from mdr_plugin.limits import JobSize
+from mdr_plugin.jobs import progress
+from mdr_plugin.jobs.limits import JobSize
 
 JOB = JobSize(samples=100, factors=10, models=45, permutations=0, threads=1, seconds=5)
 
@@ -57,8 +57,8 @@ def test_a_long_read_says_how_far_it_has_got(mdr, frame, monkeypatch):
     frame[["status"]].to_csv("status.csv")
     line = "pack cohort.csv --pheno status.csv --out c"
     assert "Reading" not in mdr(line).err
-    monkeypatch.setattr("mdr_plugin.progress._FIRST_READING_LINE_SECONDS", 0)
-    monkeypatch.setattr("mdr_plugin.progress._LONGEST_SILENCE_SECONDS", 0)
+    monkeypatch.setattr("mdr_plugin.jobs.progress._FIRST_READING_LINE_SECONDS", 0)
+    monkeypatch.setattr("mdr_plugin.jobs.progress._LONGEST_SILENCE_SECONDS", 0)
     err = mdr(line).err
     for done in ("cohort.csv: 300 rows", "status.csv: 200 rows", "cohort.csv: 8 variants"):
         assert f"Reading {done} so far." in err

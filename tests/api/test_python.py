@@ -8,7 +8,7 @@ import pytest
 
 import mdr_plugin
 from mdr_plugin import InputError, Measure, UsageError
-from mdr_plugin.errors import PluginError
+from mdr_plugin.core.errors import PluginError
 from mdr_plugin.plugins.scheme import Plan, TrainingSet
 from mdr_plugin.validation import CrossValidation
 

@@ -13,7 +13,8 @@ from pathlib import Path
 
 import pytest
 
-from mdr_plugin import analysis, job
+from mdr_plugin.analysis import whole as analysis
+from mdr_plugin.jobs import job
 
 RUN = "run cohort.csv --permutations 19 --out r"
 MDR = [sys.executable, "-m", "mdr_plugin"]
@@ -87,7 +88,7 @@ def test_a_prefix_has_one_run_at_a_time(mdr, monkeypatch, second):
 def test_a_part_does_not_replace_another_of_its_run(mdr, line):
     assert mdr(f"{line} --part 1/2").status == mdr(f"{line} --part 1/2").status == 0
     before = on_disk()
-    assert "is part 1 of this" in mdr(f"{line} --part 2/2").err
+    assert "is part 1 of this run" in mdr(f"{line} --part 2/2").err
     assert on_disk() == before
 
 

@@ -7,10 +7,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from reference import PlainMdr
 
-from mdr_plugin.analysis import analyse
-from mdr_plugin.dataset import MISSING
+from mdr_plugin.analysis.whole import analyse
+from mdr_plugin.core.dataset import MISSING
 from mdr_plugin.inference.adjustment import response
-from mdr_plugin.job import Job
+from mdr_plugin.jobs.job import Job
 from mdr_plugin.validation import CrossValidation, NoValidation, ThreeWay
 
 

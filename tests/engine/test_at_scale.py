@@ -8,13 +8,13 @@ import pytest
 from cohorts import MEASURES, dataset_of, method_of, random_calls, random_status
 from reference import PlainMdr
 
-from mdr_plugin.analysis import analyse
-from mdr_plugin.dataset import MISSING
-from mdr_plugin.engine import cost, search
+from mdr_plugin.analysis.whole import analyse
+from mdr_plugin.core.dataset import MISSING
+from mdr_plugin.core.errors import InputError
+from mdr_plugin.engine.cpu import cost, search
 from mdr_plugin.engine.ranks import models_at
-from mdr_plugin.errors import InputError
 from mdr_plugin.inference.adjustment import response
-from mdr_plugin.job import Job
+from mdr_plugin.jobs.job import Job
 from mdr_plugin.plugins.scheme import Plan, TrainingSet
 from mdr_plugin.validation import CrossValidation, NoValidation, ThreeWay
 
@@ -67,7 +67,7 @@ def test_the_sieve_loses_no_leader_under_weights(measure):
 @pytest.mark.parametrize("measure", ["nmi", "error", "f-measure"])
 @pytest.mark.parametrize("threshold", ["1", "0.01"])
 def test_the_sieve_keeps_the_first_of_many_tables_with_one_label(measure, threshold, monkeypatch):
-    monkeypatch.setattr("mdr_plugin.job.units_of", lambda *given: replace(cost.units_of(*given), size=30))
+    monkeypatch.setattr("mdr_plugin.jobs.job.units_of", lambda *given: replace(cost.units_of(*given), size=30))
     random = np.random.default_rng(7)
     dataset = dataset_of(random_calls(random, 50, 1500, rarest=0.45), random_status(random, 1500, 150))
     method = method_of(measure, order="2", permutations=70, threshold=threshold, threads=2)
@@ -133,7 +133,7 @@ def test_threads_and_the_size_of_units_change_nothing(factors, order, monkeypatc
     dataset = dataset_of(random_calls(random, factors, 150, 0.01), random_status(random, 150, 60))
     whole = leaders(dataset, method_of(order=order, permutations=3, threads=1))
     monkeypatch.setattr(search, "_SECONDS_PER_CALL", 1e-5)
-    monkeypatch.setattr("mdr_plugin.job.units_of", lambda *given: replace(cost.units_of(*given), size=37))
+    monkeypatch.setattr("mdr_plugin.jobs.job.units_of", lambda *given: replace(cost.units_of(*given), size=37))
     assert leaders(dataset, method_of(order=order, permutations=3, threads=5)) == whole
 
 
@@ -143,7 +143,7 @@ def test_pairs_in_the_lanes_give_what_single_factors_give(monkeypatch):
     calls[20, :9] = MISSING
     dataset, method = dataset_of(calls, random_status(random, 200, 90)), method_of(order="4-5", top=50_000)
     in_pairs = leaders(dataset, method)
-    monkeypatch.setattr("mdr_plugin.engine.factor_scan._PAIR_BYTES", 0)
+    monkeypatch.setattr("mdr_plugin.engine.cpu.factor_scan._PAIR_BYTES", 0)
     assert leaders(dataset, method) == in_pairs
 
 

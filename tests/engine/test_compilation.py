@@ -16,8 +16,8 @@ ANALYSIS = """
 import json, sys
 import numpy as np
 from cohorts import *
-from mdr_plugin.analysis import analyse
-from mdr_plugin.engine.compiler import register_bytes
+from mdr_plugin.analysis.whole import analyse
+from mdr_plugin.engine.cpu.compiler import register_bytes
 
 random, found = np.random.default_rng(1), []
 calls = random_calls(random, 150, 700, missing=0.02)
@@ -72,7 +72,7 @@ def test_a_cache_holds_only_what_is_needed_and_never_changes_a_result(tmp_path):
     assert not any(b"\xcc" * 2000 in file.read_bytes() for file in code)
 
     # A change to a callee in another file is what numba's own check misses.
-    callee = package / "mdr_plugin/engine/calls.py"
+    callee = package / "mdr_plugin/engine/cpu/calls.py"
     callee.write_text(callee.read_text().replace("byte >> 4 & 3", "byte >> 4 & 1"))
     assert analysed(package=package, NUMBA_CACHE_DIR=cache) != expected
     assert not list(package.rglob("*.nb?"))

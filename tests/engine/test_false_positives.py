@@ -7,12 +7,12 @@ import pytest
 from cohorts import dataset_of, method_of, random_calls, random_status
 
 import mdr_plugin as mdr
-from mdr_plugin.dataset import MISSING, Covariate
-from mdr_plugin.errors import InputError
+from mdr_plugin.analysis.significance import PermutationTest
+from mdr_plugin.core.dataset import MISSING, Covariate
+from mdr_plugin.core.errors import InputError
 from mdr_plugin.inference.adjustment import response
 from mdr_plugin.inference.permutations import Shuffler, p_values
-from mdr_plugin.job import Job
-from mdr_plugin.significance import PermutationTest
+from mdr_plugin.jobs.job import Job
 from mdr_plugin.validation import CrossValidation, NoValidation, ThreeWay
 
 COHORTS = 300

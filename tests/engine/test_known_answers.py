@@ -7,7 +7,7 @@ import pytest
 from cohorts import dataset_of, method_of, random_calls
 
 import mdr_plugin as mdr
-from mdr_plugin.analysis import analyse
+from mdr_plugin.analysis.whole import analyse
 from mdr_plugin.outputs.verdict import verdict
 
 AS_OTHERS_DO = {"measure": "balanced-accuracy", "unclassified": "drop", "permutations": 0}

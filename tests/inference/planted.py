@@ -5,8 +5,8 @@ from dataclasses import replace
 import cohorts
 import numpy as np
 
-from mdr_plugin.analysis import analyse
-from mdr_plugin.dataset import Covariate
+from mdr_plugin.analysis.whole import analyse
+from mdr_plugin.core.dataset import Covariate
 from mdr_plugin.validation import NoValidation
 
 

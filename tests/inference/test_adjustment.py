@@ -5,7 +5,7 @@ from inference import scenarios
 from inference.planted import dataset_of, genotypes, indicators, is_significant, search, status, xor
 
 import mdr_plugin
-from mdr_plugin.errors import InputError
+from mdr_plugin.core.errors import InputError
 from mdr_plugin.inference.adjustment import as_weights, response
 from mdr_plugin.simulation.cohort import Simulator
 from mdr_plugin.simulation.design import Design

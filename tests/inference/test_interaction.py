@@ -5,7 +5,7 @@ from inference.planted import dataset_of, genotypes, indicators, proxy, status, 
 from scipy import stats
 from sklearn.metrics import mutual_info_score
 
-from mdr_plugin.dataset import MISSING
+from mdr_plugin.core.dataset import MISSING
 from mdr_plugin.inference.interaction import assess, graph
 
 

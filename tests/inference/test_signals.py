@@ -6,7 +6,7 @@ from inference.planted import dataset_of, genotypes, is_significant, proxy, sear
 
 import mdr_plugin
 from mdr_plugin.cli import main
-from mdr_plugin.dataset import MISSING
+from mdr_plugin.core.dataset import MISSING
 from mdr_plugin.inference.signals import round_response
 from mdr_plugin.simulation.cohort import Simulator
 from mdr_plugin.simulation.design import Design

@@ -3,7 +3,7 @@ import pytest
 from inference.planted import dataset_of, genotypes, status
 from scipy import stats
 
-from mdr_plugin.dataset import MISSING
+from mdr_plugin.core.dataset import MISSING
 from mdr_plugin.inference.adjustment import response
 from mdr_plugin.inference.trend import trend_p
 

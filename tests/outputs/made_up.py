@@ -4,7 +4,7 @@ from itertools import combinations
 
 import numpy as np
 
-from mdr_plugin.dataset import Account, Factor, InputFile, Tally
+from mdr_plugin.core.dataset import Account, Factor, InputFile, Tally
 from mdr_plugin.result import (
     Cell,
     Data,
@@ -17,6 +17,7 @@ from mdr_plugin.result import (
     Table,
     TopModel,
 )
+from mdr_plugin.result.verdict import decided
 
 SAMPLES = 1200
 
@@ -53,7 +54,7 @@ def made_up(factors=None, p_adjusted=(0.4, 0.002), permutations=999, validation=
     )
     names = [factor.name for factor in factors]
     cases = int(status.sum())
-    return Result(
+    result = Result(
         data=Data(cases, SAMPLES - cases, 20, SAMPLES, "disease", "yes", [], None, False, "0" * 64),
         best=best,
         orders=orders,
@@ -70,6 +71,7 @@ def made_up(factors=None, p_adjusted=(0.4, 0.002), permutations=999, validation=
         versions={"mdr-plugin": "0.1.0"},
         graph=[Gain(list(set_), random.normal(0.004, 0.01)) for size in (1, 2) for set_ in combinations(names, size)],
     )
+    return decided(result)
 
 
 def _fitted(factors, calls, status, explained):

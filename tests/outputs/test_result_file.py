@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from outputs.made_up import made_up, variants
 
-from mdr_plugin.errors import InputError, UsageError
+from mdr_plugin.core.errors import InputError, UsageError
 from mdr_plugin.outputs import write_outputs
 from mdr_plugin.outputs.summary import summarise
 from mdr_plugin.result import Result, Signal
@@ -142,3 +142,41 @@ def test_asking_for_cells_that_are_not_held_says_which_are():
         made_up().cells_frame(["rs2"])
     with pytest.raises(UsageError, match="no best model"):
         made_up(validation="none").cells_frame()
+
+
+@pytest.mark.parametrize(
+    ("options", "expected"),
+    [
+        ({}, (True, ["rs1", "rs2"], 0.002, ["rs1", "rs2"])),
+        ({"explained": True}, (True, ["rs1", "rs2"], 0.002, None)),
+        ({"p_adjusted": (0.01, 0.2)}, (True, ["rs1"], 0.01, None)),
+        ({"p_adjusted": (0.4, 0.2)}, (False, ["rs1", "rs2"], 0.2, None)),
+        ({"permutations": 0}, (False, None, None, None)),
+    ],
+)
+def test_the_verdict_is_stored_and_a_file_with_none_gets_it_on_loading(tmp_path, options, expected):
+    result = made_up(**options)
+    result.save(tmp_path / "a.json")
+    record = json.loads((tmp_path / "a.json").read_text())
+    verdict = record.pop("verdict")
+    assert tuple(verdict[key] for key in ("significant", "factors", "p_adjusted", "interaction")) == expected
+    (tmp_path / "a.json").write_text(json.dumps(record))
+    assert Result.load(tmp_path / "a.json") == result
+
+
+def test_outputs_read_the_stored_verdict_and_do_not_decide_again(tmp_path):
+    result = made_up()
+    replace(result, verdict=replace(result.verdict, interaction=None)).save(tmp_path / "a.json")
+    assert "points to an interaction" in " ".join(summarise(result).split())
+    assert "points to an interaction" not in " ".join(summarise(Result.load(tmp_path / "a.json")).split())
+
+
+def test_a_result_shows_as_a_few_lines_with_names_as_text():
+    result = made_up(variants("<b>x</b>", "rs\x1b2"))
+    assert repr(result).splitlines()[2:4] == [
+        "  Verdict:     significant",
+        "  Strongest:   <b>x</b>, rs?2 (adjusted p = 0.002)",
+    ]
+    assert len(repr(result)) < 500 and str(result) == repr(result)
+    assert "&lt;b&gt;x" in result._repr_html_() and "<b>" not in result._repr_html_()
+    assert "Top model:   rs1, rs2" in repr(made_up(validation="none", permutations=0))

@@ -11,7 +11,6 @@ from scipy.stats.contingency import odds_ratio
 from mdr_plugin.cli import main
 from mdr_plugin.outputs.accuracy import accuracy_table
 from mdr_plugin.outputs.exhibits import exhibits
-from mdr_plugin.outputs.verdict import verdict
 from mdr_plugin.result import Result
 
 COHORT = Path(__file__).parents[2] / "examples" / "cohort.csv"
@@ -76,8 +75,8 @@ def test_the_example_is_an_interaction_and_the_json_alone_gives_the_same_page(ca
 
 @pytest.mark.parametrize("seed", range(1, 6))
 def test_a_strong_variant_is_named_alone_as_a_main_effect(seed):
-    finding = verdict(run(simulated(f"--model dominant --heritability 0.1 --seed {seed}")))
-    assert (finding.status, finding.model.order) == ("significant", 1)
+    finding = run(simulated(f"--model dominant --heritability 0.1 --seed {seed}")).verdict
+    assert (finding.significant, len(finding.factors), finding.interaction) == (True, 1, None)
     assert "main effect" in page_text()
     assert "points to an interaction" not in page_text()
 

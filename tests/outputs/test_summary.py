@@ -5,9 +5,9 @@ from outputs.made_up import made_up, variants
 
 from mdr_plugin.outputs import tables
 from mdr_plugin.outputs.summary import summarise
-from mdr_plugin.outputs.verdict import verdict
 from mdr_plugin.outputs.wording import number, p_text
 from mdr_plugin.result import Linkage, Signal
+from mdr_plugin.result.verdict import decided
 
 
 def words(result):
@@ -42,8 +42,8 @@ def test_it_shows_the_case_value_each_order_and_the_best_models_cells_and_table(
 def test_the_verdict_rests_on_the_smallest_adjusted_p_value_alone(p_adjusted, status, named):
     result = made_up(p_adjusted=p_adjusted)
     assert result.best.p_value == 0.001
-    finding = verdict(result)
-    assert (finding.status, ", ".join(finding.model.factors)) == (status, named)
+    finding = result.verdict
+    assert (finding.status, ", ".join(finding.factors)) == (status, named)
     assert (f"{named} is associated" if status == "significant" else f"is 0.052, for {named}.") in words(result)
 
 
@@ -54,7 +54,7 @@ def test_of_models_tied_at_the_least_p_value_the_one_furthest_beyond_chance_is_n
     # As in real runs, chance scores spread more at higher orders.
     spread = {order: [sign * int(order) * x for x in scores] for order, scores in result.null.top.items()}
     null = replace(result.null, top=spread)
-    assert verdict(replace(result, top=top, null=null, higher_is_better=sign > 0)).model.order == 2
+    assert len(decided(replace(result, top=top, null=null, higher_is_better=sign > 0)).verdict.factors) == 2
 
 
 def test_a_significant_model_other_than_the_best_is_shown_beside_it():
@@ -75,7 +75,7 @@ def test_it_says_when_nothing_was_tested():
 @pytest.mark.parametrize(("permutations", "status"), [(38, "too few permutations"), (39, "not significant")])
 def test_it_says_when_too_few_permutations_could_not_reach_significance(permutations, status):
     result = made_up(p_adjusted=(1, 0.2), permutations=permutations)
-    assert verdict(result).status == status
+    assert result.verdict.status == status
     assert ("39 is the least that can reach 0.05" in words(result)) == (permutations == 38)
 
 

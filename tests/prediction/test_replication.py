@@ -9,18 +9,11 @@ from scipy import stats
 from mdr_plugin import InputError, predict, run, wrap
 from mdr_plugin.cli import main
 from mdr_plugin.prediction.outputs import summarise
-from mdr_plugin.prediction.replication import fisher_p
 from mdr_plugin.result import Table
 
 
 def labelled(people, prediction):
     return people.assign(high=[int(risk == "high") for risk in prediction.risks])
-
-
-@pytest.mark.parametrize("counts", [(3, 1, 1, 3), (0, 5, 7, 2), (9, 0, 0, 9), (2100, 1900, 30000, 31000)])
-def test_the_exact_test_equals_scipy(counts):
-    expected = stats.fisher_exact(np.reshape(counts, (2, 2)), alternative="greater").pvalue
-    assert fisher_p(Table(*counts, 0, 0)) == pytest.approx(expected, rel=1e-8, abs=0)
 
 
 def test_the_table_counts_those_with_a_phenotype_and_all_are_predicted(result, draw):
@@ -31,6 +24,8 @@ def test_the_table_counts_those_with_a_phenotype_and_all_are_predicted(result, d
     assert None not in prediction.risks
     assert prediction.replication.table == Table(tp, fp, fn, tn, 0, 0)
     assert prediction.replication.effect.estimate == pytest.approx(tp * tn / fp / fn)
+    tail = stats.hypergeom.sf(tp - 1, tp + fp + fn + tn, tp + fn, tp + fp)
+    assert prediction.replication.p_value == pytest.approx(tail, rel=1e-8, abs=0)
     assert prediction.replication.interaction_p < 1e-10
     assert "The association replicates" in summarise(prediction)
 

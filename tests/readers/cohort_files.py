@@ -6,11 +6,11 @@ import subprocess
 import numpy as np
 import pytest
 
-from mdr_plugin.dataset import MISSING
-from mdr_plugin.errors import InputError
+from mdr_plugin.core.dataset import MISSING
+from mdr_plugin.core.errors import InputError
 from mdr_plugin.readers import BUILT_IN, read_dataset
 from mdr_plugin.readers.options import ReadOptions
-from mdr_plugin.readers.roles import Fitted
+from mdr_plugin.readers.samples.roles import Fitted
 
 VCF_HEADER = (
     "##fileformat=VCFv4.2\n##contig=<ID=1>\n##contig=<ID=2>\n##contig=<ID=X>\n"

@@ -4,7 +4,7 @@ import openpyxl
 import pytest
 from readers.cohort_files import Cohort, lines, read, run, write
 
-from mdr_plugin.readers.pack_file import write_pack
+from mdr_plugin.readers.formats.pack_file import write_pack
 
 
 @pytest.fixture(scope="session")

@@ -4,8 +4,8 @@ import sys
 import pytest
 from readers.cohort_files import names, shown, write
 
-from mdr_plugin.dataset import MISSING
-from mdr_plugin.errors import PluginError
+from mdr_plugin.core.dataset import MISSING
+from mdr_plugin.core.errors import PluginError
 from mdr_plugin.plugins.reader import Reader, Samples, Variant, in_blocks
 from mdr_plugin.readers import BUILT_IN, read_dataset
 from mdr_plugin.readers.options import ReadOptions

@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from readers.cohort_files import genotypes
 
-from mdr_plugin.errors import InputError
+from mdr_plugin.core.errors import InputError
 
 CHECKSUMMED = ["gzip.vcf.gz", "bgzip.vcf.gz", "binary.bcf", "table.tsv.gz", "table.xlsx", "one.mdrpack"]
 SIZED = ["one.bed", "one.bim", "pgen.pgen", "pgen.pvar", "pgen.psam", "zst.pvar.zst", "ped.map"]

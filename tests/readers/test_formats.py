@@ -3,7 +3,7 @@ import pytest
 from bed_reader import open_bed
 from readers.cohort_files import genotypes, names, read, refusal, shown, write
 
-from mdr_plugin.errors import InputError
+from mdr_plugin.core.errors import InputError
 
 WITH_PLACES = [
     *("plain.vcf", "gzip.vcf.gz", "bgzip.vcf.gz", "binary.bcf", "bare.bcf", "one.vcf", "two.vcf.gz"),

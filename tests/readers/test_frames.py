@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 from readers.cohort_files import names, read, shown
 
-from mdr_plugin.errors import InputError
+from mdr_plugin.core.errors import InputError
 from mdr_plugin.readers import dataset_from_table
 from mdr_plugin.readers.options import ReadOptions
 

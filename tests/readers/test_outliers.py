@@ -63,7 +63,7 @@ def test_far_values_are_refused_until_they_are_explained(table, shape, strays, r
 
 @pytest.mark.parametrize("shape", SHAPES)
 def test_ordinary_columns_are_refused_at_most_once_in_a_hundred(shape):
-    from mdr_plugin.readers.outliers import outliers
+    from mdr_plugin.readers.tables.outliers import outliers
 
     random = np.random.default_rng(2)
     columns = (SHAPES[shape](random, size) for size in (100, 300, 2000) for _ in range(100))

@@ -5,9 +5,9 @@ import pytest
 from readers.cohort_files import lines, names, read, refusal, write
 
 import mdr_plugin
-from mdr_plugin.errors import MdrError, UsageError
+from mdr_plugin.core.errors import MdrError, UsageError
+from mdr_plugin.readers.formats.pack_file import write_pack
 from mdr_plugin.readers.options import ReadOptions
-from mdr_plugin.readers.pack_file import write_pack
 
 OPTIONS = {"pheno_name": "ill", "covar_name": "age,site", "strata": "site", "factor": "site", "maf": 0.2}
 STORED = Path(__file__).with_name("version-1.mdrpack")

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from readers.cohort_files import lines, names, read, refusal, shown, write
 
-from mdr_plugin.errors import InputError, UsageError
+from mdr_plugin.core.errors import InputError, UsageError
 from mdr_plugin.readers import read_sample_column
 
 COUNT = 12

@@ -10,7 +10,7 @@ import openpyxl
 import pytest
 from readers.cohort_files import genotypes, lines, read, record, refusal, shown, vcf, write
 
-from mdr_plugin.readers import columns
+from mdr_plugin.readers.tables import columns
 
 IDS = list("abcdefgh")
 STATUS = [1, 0, 0, 1, 1, 0, 1, 0]

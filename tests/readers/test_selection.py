@@ -5,7 +5,7 @@ import pysam
 import pytest
 from readers.cohort_files import genotypes, lines, names, read, record, refusal, run, shown, vcf, write
 
-from mdr_plugin.errors import UsageError
+from mdr_plugin.core.errors import UsageError
 
 PLACED = ["plain.vcf", "bgzip.vcf.gz", "binary.bcf", "two.vcf.gz", "one.bed", "zst.pgen", "ped.ped"]
 

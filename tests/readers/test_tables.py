@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from readers.cohort_files import lines, names, read, refusal, shown, write
 
-from mdr_plugin.readers.text import text_lines
+from mdr_plugin.readers.tables.text import text_lines
 
 SITES = ["Zürich", "São Paulo", "Malmö"]
 CLEAN = [["id", "site", "bmi", "status", "snpA", "snpB"]] + [

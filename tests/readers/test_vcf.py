@@ -9,7 +9,7 @@ import pysam
 import pytest
 from readers.cohort_files import genotypes, names, record, refusal, run, shown, vcf, write
 
-from mdr_plugin.errors import InputError
+from mdr_plugin.core.errors import InputError
 
 GOOD = record("0/0 0/1 1/1 0/0", id="good")
 

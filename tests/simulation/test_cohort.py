@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from mdr_plugin.dataset import MISSING
+from mdr_plugin.core.dataset import MISSING
 from mdr_plugin.simulation import cohort as cohort_module
 from mdr_plugin.simulation.cohort import Simulator
 from mdr_plugin.simulation.design import Design

@@ -3,7 +3,7 @@ import pytest
 from scipy import stats
 
 from mdr_plugin.simulation import intervals
-from mdr_plugin.simulation.criteria import CRITERIA, Outcome
+from mdr_plugin.simulation.criteria import CRITERIA, Answer
 
 MIXTURE = [frozenset({0, 1}), frozenset({2, 3})]
 
@@ -26,7 +26,7 @@ def met(outcome):
     ],
 )
 def test_the_papers_criteria(chosen, expected):
-    outcome = Outcome(MIXTURE, frozenset(chosen), False, None, None)
+    outcome = Answer(MIXTURE, frozenset(chosen), False, None, None)
     assert met(outcome) == set(expected.split())
     assert CRITERIA["size"](outcome) == len(chosen)
 
@@ -36,7 +36,7 @@ def test_the_papers_criteria(chosen, expected):
     [({0, 1}, "detection specific-detection power specific-power nofalse"), ({0, 1, 5}, "detection power"), ({5}, "")],
 )
 def test_power_is_significant_detection(chosen, expected):
-    assert met(Outcome(MIXTURE[:1], frozenset(chosen), True, None, None)) == {"significant", *expected.split()}
+    assert met(Answer(MIXTURE[:1], frozenset(chosen), True, None, None)) == {"significant", *expected.split()}
 
 
 @pytest.mark.parametrize(
@@ -49,11 +49,11 @@ def test_power_is_significant_detection(chosen, expected):
     ],
 )
 def test_signals_must_be_the_models_themselves(signals, expected):
-    assert met(Outcome(MIXTURE, None, None, None, [frozenset(signal) for signal in signals])) == set(expected.split())
+    assert met(Answer(MIXTURE, None, None, None, [frozenset(signal) for signal in signals])) == set(expected.split())
 
 
 def test_the_null_model_has_nothing_to_detect():
-    outcome = Outcome([], frozenset({1}), True, frozenset({1}), None)
+    outcome = Answer([], frozenset({1}), True, frozenset({1}), None)
     applicable = {name for name, criterion in CRITERIA.items() if not np.isnan(criterion(outcome))}
     assert applicable == {"significant", "verdict", "size"}
 

@@ -7,7 +7,7 @@ import re
 import numpy as np
 import pytest
 
-from mdr_plugin.errors import InputError, UsageError
+from mdr_plugin.core.errors import InputError, UsageError
 from mdr_plugin.simulation.design import Design
 from mdr_plugin.simulation.models import causes_of
 

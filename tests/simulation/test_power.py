@@ -3,10 +3,9 @@ from dataclasses import replace
 
 import pytest
 
-from mdr_plugin.analysis import analyse
+from mdr_plugin.analysis.whole import analyse
 from mdr_plugin.cli import main
-from mdr_plugin.outputs.verdict import verdict
-from mdr_plugin.plugins.host import Host
+from mdr_plugin.host.host import Host
 from mdr_plugin.simulation import workers
 from mdr_plugin.simulation.estimates import estimate
 from mdr_plugin.simulation.power import PowerRun
@@ -72,7 +71,7 @@ def test_a_replicate_is_what_a_run_on_its_cohort_gives(options):
         method, [finding] = scenario.arms[0].method, trial.findings
         dataset = cohort.adjusted(strata=True) if "strata" in options else cohort.dataset
         result = analyse(dataset, replace(method, settings=replace(method.settings, seed=seed)))
-        strongest, tested = verdict(result).model, finding.significance
+        strongest, tested = result.verdict, finding.significance
         assert [dataset.factors[index].name for index in finding.chosen] == result.best.factors
         assert [dataset.factors[index].name for index in tested.strongest] == strongest.factors
         assert (tested.p_value, tested.p_adjusted) == pytest.approx((result.best.p_value, strongest.p_adjusted))

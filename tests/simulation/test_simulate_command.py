@@ -9,7 +9,7 @@ import pytest
 
 import mdr_plugin
 from mdr_plugin.cli import main
-from mdr_plugin.dataset import MISSING
+from mdr_plugin.core.dataset import MISSING
 from mdr_plugin.simulation import writers
 from mdr_plugin.simulation.cohort import Simulator
 from mdr_plugin.simulation.design import Design

@@ -2,8 +2,8 @@ import itertools
 
 import pytest
 
-from mdr_plugin.errors import MdrError
-from mdr_plugin.plugins.host import Host
+from mdr_plugin.core.errors import MdrError
+from mdr_plugin.host.host import Host
 from mdr_plugin.simulation.power import PowerRun
 from mdr_plugin.simulation.study import READY, load_study
 

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from mdr_plugin.errors import UsageError
-from mdr_plugin.files import written_whole
+from mdr_plugin.core.errors import UsageError
+from mdr_plugin.core.files import written_whole
 from mdr_plugin.outputs.exhibits import Exhibit, exhibits
 from mdr_plugin.outputs.figures import graph
 from mdr_plugin.outputs.figures.cells import draw_cells

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from itertools import combinations, product
 from math import inf, prod
 
-from mdr_plugin.dataset import Factor
+from mdr_plugin.core.dataset import Factor
 from mdr_plugin.outputs.figures.shapes import (
     COOL,
     COOL_TINT,

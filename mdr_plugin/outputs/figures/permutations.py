@@ -7,7 +7,7 @@ from math import ceil, floor, log10
 import numpy as np
 from numpy.typing import NDArray
 
-from mdr_plugin.inference.tails import ALPHA
+from mdr_plugin.core.p_values import ALPHA
 from mdr_plugin.outputs.figures.shapes import (
     GREY,
     INK,

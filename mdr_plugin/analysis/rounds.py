@@ -1,0 +1,75 @@
+"""The rounds of `--signals`: the job that each one searches, and what it adds to the result."""
+
+from dataclasses import replace
+
+from mdr_plugin.analysis.describe import indices_of, with_models
+from mdr_plugin.analysis.significance import PermutationTest
+from mdr_plugin.core.dataset import Dataset
+from mdr_plugin.core.errors import InputError
+from mdr_plugin.inference import signals
+from mdr_plugin.jobs.job import Job
+from mdr_plugin.jobs.scoring import Scorer
+from mdr_plugin.plugins.options import flag_of
+from mdr_plugin.plugins.settings import Method
+from mdr_plugin.result import Result, Signal
+from mdr_plugin.result.verdict import decided
+from mdr_plugin.validation import NoValidation
+
+
+def continued(result: Result, dataset: Dataset, method: Method) -> Result:
+    """Return the result that `--condition` adds a round to, if it is of the same data and options."""
+    if result.data.checksum != dataset.checksum():
+        raise InputError("The result given to --condition is of other data. Give the files and selection that made it.")
+    if result.null is None:
+        raise InputError("The result given to --condition is untested. Run it to its end, with permutations, first.")
+    made_with = result.options | result.digests
+    for name, value in (method.options | method.digests).items():
+        if name in method.digests and result.options.get(name) and made_with[name] != value:
+            cause = "another file for" if name in result.digests else "a release that kept no checksum of"
+            raise InputError(f"The result given to --condition was made with {cause} {flag_of(name)}. Run it again.")
+        if name != "signals" and made_with.get(name) != value:
+            raise InputError(
+                f"The result given to --condition was made {_as_typed(name, result.options.get(name))}, "
+                f"and this run is {_as_typed(name, method.options[name])}. Give the options that made it."
+            )
+    rounds = len(result.signals) + (not result.signals_exhausted)
+    # Settings refuses rounds that have too few permutations.
+    settings = replace(method.settings, signals=max(method.settings.signals, rounds))
+    return replace(result, options=result.options | {"signals": settings.signals})
+
+
+def _as_typed(name: str, value: object) -> str:
+    if value is None or value is False:
+        return f"without {flag_of(name)}"
+    return f"with {flag_of(name)}" + ("" if value is True else f" {value}")
+
+
+def next_job(result: Result, dataset: Dataset, method: Method, part: int = 1, parts: int = 1) -> Job | None:
+    """Return the search of the round after the result's signals, or None if nothing is left to find."""
+    if result.signals_exhausted:
+        return None
+    earlier = indices_of(dataset, [signal.factors for signal in result.signals])
+    response = signals.round_response(dataset, earlier)
+    if not (response.weights > 0).any() or not (response.weights < 0).any():
+        return None
+    if earlier:
+        # Folds would only confine the shuffling, and a fixed case-control ratio means nothing to residuals.
+        settings = replace(method.settings, threshold=None, top=signals.CANDIDATES)
+        method = replace(method, settings=settings, scheme=NoValidation())
+    return Job(dataset, method, response, part, parts)
+
+
+def with_round(result: Result, method: Method, job: Job | None, test: PermutationTest | None = None) -> Result:
+    """Add the signal that a finished job found, or mark the signals as exhausted."""
+    if job is None:
+        return replace(result, signals_exhausted=True)
+    dataset = job.dataset
+    earlier = indices_of(dataset, [signal.factors for signal in result.signals])
+    found = signals.decide(dataset, earlier, job.response, (test or PermutationTest(job, job.observed())).tops)
+    if found is None:
+        return replace(result, signals_exhausted=True)
+    model, p_adjusted = found
+    signal = Signal([dataset.factors[factor].name for factor in model], p_adjusted)
+    result = replace(result, signals=[*result.signals, signal], signals_exhausted=False)
+    # The first signal settles a tie between the orders.
+    return decided(with_models(result, dataset, Scorer(method.measure, method.settings.labelling), [model]))

@@ -1,0 +1,1 @@
+"""What every other folder stands on: the dataset, two-way tables, errors and files."""

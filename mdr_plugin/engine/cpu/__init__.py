@@ -1,0 +1,1 @@
+"""The search on a CPU, in numba."""

@@ -1,0 +1,59 @@
+"""Matrices of bits with a row per sample, and the sum of any of their rows.
+
+A matrix holds eight *slices* of 64 columns: column `j` of slice `b` is bit `b` of a row's byte `j`. Its last row
+is all zeros, to pad runs with.
+"""
+
+from collections.abc import Iterable
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mdr_plugin.engine.cpu.compiler import Pointer, aligned_zeros, step
+from mdr_plugin.engine.cpu.lanes import ROW_BYTES, STRIDE, add_bits, load_rows, splat, store_counts
+
+COLUMNS = ROW_BYTES
+SLICES = 8
+TALLY_BYTES = SLICES * COLUMNS
+LONGEST_RUN = 248
+"""So that a count fits a byte."""
+
+
+def matrices_for(slices: int) -> int:
+    return -(-slices // SLICES)
+
+
+def empty_matrices(count: int, samples: int) -> NDArray[np.uint8]:
+    return aligned_zeros(count * (samples + 1) * ROW_BYTES, np.uint8).reshape(count, samples + 1, ROW_BYTES)
+
+
+def fill(matrices: NDArray[np.uint8], slices: Iterable[NDArray[np.bool_]]) -> None:
+    """Write slices (up to 64 columns by samples) in turn."""
+    columns = np.zeros((COLUMNS, matrices.shape[1] - 1), np.uint8)
+    for number, bits in enumerate(slices):
+        if number and number % SLICES == 0:
+            matrices[number // SLICES - 1, :-1] = columns.T
+            columns[:] = 0
+        columns[: len(bits)] |= bits.view(np.uint8) * np.uint8(1 << number % SLICES)
+    matrices[-1, :-1] = columns.T
+
+
+@step
+def tally(matrices: Pointer, matrix: int, rows: Pointer, start: int, stop: int, tallies: Pointer, at: int) -> None:
+    """Count the set bits of each column over `rows[start:stop]`; `matrix` and `rows` are offsets in bytes."""
+    ones = twos = fours = eights = digit_4 = digit_5 = digit_6 = digit_7 = splat(matrices, 0)
+    while start < stop:
+        bits = load_rows(matrices, matrix, rows, start)
+        first, ones = add_bits(ones, bits[0], bits[1])
+        second, ones = add_bits(ones, bits[2], bits[3])
+        early, twos = add_bits(twos, first, second)
+        first, ones = add_bits(ones, bits[4], bits[5])
+        second, ones = add_bits(ones, bits[6], bits[7])
+        late, twos = add_bits(twos, first, second)
+        carry, fours = add_bits(fours, early, late)
+        carry, eights = carry & eights, carry ^ eights
+        carry, digit_4 = carry & digit_4, carry ^ digit_4
+        carry, digit_5 = carry & digit_5, carry ^ digit_5
+        digit_7, digit_6 = digit_7 ^ (carry & digit_6), carry ^ digit_6
+        start += STRIDE
+    store_counts(tallies, at, (ones, twos, fours, eights, digit_4, digit_5, digit_6, digit_7))

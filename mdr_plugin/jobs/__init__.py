@@ -1,0 +1,1 @@
+"""One search with its permutations: planned, sized, carried out, saved and concluded."""

@@ -1,0 +1,100 @@
+"""The size of a job, and the sizes that are refused."""
+
+import math
+import os
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from mdr_plugin.core.errors import InputError, UsageError
+from mdr_plugin.plugins.settings import Settings
+
+if TYPE_CHECKING:
+    from mdr_plugin.engine.cpu.layout import Task
+
+MAX_SAMPLES = 10_000_000
+MAX_CELLS = 700_000
+"""Of the largest model, summed over the groups."""
+MAX_LEADERS = 50_000_000
+"""Over all training sets, orders and permutations."""
+_DAY = 86_400
+
+
+@dataclass(frozen=True)
+class JobSize:
+    samples: int
+    factors: int
+    models: int
+    permutations: int
+    threads: int
+    seconds: float
+    """A rough estimate of the time to the end."""
+
+    def __str__(self) -> str:
+        threads = "1 thread" if self.threads == 1 else f"{self.threads} threads"
+        return (
+            f"{self.models:,} models of {self.factors:,} factors in {self.samples:,} samples, "
+            f"with {self.permutations:,} permutations: about {_duration(self.seconds)} on {threads}"
+        )
+
+
+def _duration(seconds: float) -> str:
+    for unit, length in (("years", 365 * _DAY), ("days", _DAY), ("hours", 3600), ("minutes", 60), ("seconds", 1)):
+        if seconds >= 2 * length:
+            return f"{float(f'{seconds / length:.2g}'):,.0f} {unit}"
+    return "a second"
+
+
+@cache
+def usable_cpus() -> int:
+    cpus = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    with suppress(OSError, ValueError):  # A container may have a quota instead of fewer CPUs.
+        quota, period = map(int, Path("/sys/fs/cgroup/cpu.max").read_text().split())
+        cpus = min(cpus, math.ceil(quota / period))
+    return cpus
+
+
+def check_limits(task: "Task", settings: Settings, leaders: Sequence[int]) -> None:
+    calls, order = task.calls, settings.orders[-1]
+    models = [math.comb(calls.factors, order) for order in settings.orders]
+    if calls.samples > MAX_SAMPLES:
+        raise InputError(f"There are {calls.samples:,} samples, and the most is {MAX_SAMPLES:,}. Use --keep.")
+    if settings.threshold is not None and not task.is_status:
+        raise UsageError(
+            "--threshold is a ratio of cases to controls, but with covariates, strata or a quantitative trait "
+            "cells are labelled by their residuals. Leave it out. (--keep-sex-chromosomes adjusts for sex.)"
+        )
+    if order > calls.factors:
+        raise InputError(
+            f"--order {settings.order} needs {order} factors, but the data have {calls.factors}. Lower --order."
+        )
+    if max(models) >= 2**53:
+        raise UsageError(
+            f"--order {settings.order} of {calls.factors:,} factors is {max(models):.1e} models, which no cluster "
+            "could search. Lower --order, or choose variants with --extract or --region."
+        )
+    cells, groups = calls.most_cells(order), task.membership.shape[1]
+    if cells * groups > MAX_CELLS:
+        raise UsageError(
+            f"A model of order {order} can have {cells:,} cells in each of {groups} groups, and the most is "
+            f"{MAX_CELLS:,} in all. Lower --order, or merge the levels of the exposures."
+        )
+    kept = (settings.permutations + 1) * sum(min(size, count) for size in (*leaders, 1) for count in models)
+    if kept > MAX_LEADERS:
+        raise UsageError(
+            f"The permutations would keep {kept:,} leading models, and the most is {MAX_LEADERS:,}. "
+            "Lower --permutations, --shortlist or --folds."
+        )
+
+
+def refuse_if_long(size: JobSize, settings: Settings) -> None:
+    if size.seconds > _DAY and not settings.allow_long:
+        raise UsageError(
+            f"This job is {size}, which is more than a day.\n"
+            "Cut it: lower --order or --permutations, or choose variants with --extract, --region or --maf.\n"
+            "Split it: use more --threads, or --part K/N on a cluster and then mdr merge.\n"
+            "Or run it as it is with --allow-long."
+        )

@@ -1,0 +1,74 @@
+"""Has the validation scheme put a cohort's samples in groups."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from functools import partial
+
+import numpy as np
+
+from mdr_plugin import readers
+from mdr_plugin.core.dataset import Dataset
+from mdr_plugin.core.errors import InputError, MdrError
+from mdr_plugin.inference.adjustment import Response, adjusted_for, response
+from mdr_plugin.plugins import guards
+from mdr_plugin.plugins.scheme import Cohort, Plan, Scheme
+from mdr_plugin.plugins.settings import Method
+
+
+def plan_groups(
+    dataset: Dataset, response: Response, scheme: Scheme, seed: int, asked: list[str] | None = None
+) -> Plan:
+    """The names of the columns that the scheme asks for are added to `asked`."""
+    cases = response.weights > 0
+    cohort = Cohort(
+        classes=cases * (response.strata.max() + 1) + response.strata.astype(np.int64),
+        factor_count=len(dataset.factors),
+        random=np.random.default_rng([seed, 0]),
+        column=partial(_column, dataset, [] if asked is None else asked),
+        column_from=lambda path: readers.read_sample_column(path, dataset),
+    )
+    with guards.blamed_on(scheme):
+        plan = scheme.plan(cohort)
+        guards.check_plan(scheme, plan, len(cases))
+    _check_classes(scheme, plan, response)
+    return plan
+
+
+def columns_needed(dataset: Dataset, method: Method) -> list[str]:
+    """Return those of the dataset's other columns that are in the analysis, or that the scheme groups by."""
+    asked = [factor.name for factor in map(dataset.factors.__getitem__, dataset.exposures)]
+    asked += [covariate.name for covariate in adjusted_for(dataset)]
+    # The run will say what is wrong with the plan, and may be given other options.
+    with suppress(MdrError, OSError):
+        plan_groups(dataset, response(dataset), method.scheme, method.settings.seed, asked)
+    return [name for name in dataset.columns if name in asked]
+
+
+def _column(dataset: Dataset, asked: list[str], name: str) -> Sequence[str]:
+    asked.append(name)
+    if name not in dataset.columns:
+        choices = ", ".join(list(dataset.columns)[:20]) or "none"
+        raise InputError(
+            f"The phenotype's file has no column {name!r} to group samples by. Its others are: {choices}. "
+            "If this is a pack, make it with the options of the run: it keeps only the columns that they use."
+        )
+    values = [value for value in dataset.columns[name] if value is not None]
+    if missing := len(dataset.sample_ids) - len(values):
+        raise InputError(f"The column {name!r} is empty for {missing:,} samples. Fill it in, or --remove them.")
+    return values
+
+
+def _check_classes(scheme: Scheme, plan: Plan, response: Response) -> None:
+    groups = len(np.unique(plan.groups))
+    names = ("positive residuals", "negative residuals") if response.weighted else ("cases", "controls")
+    for name, members in zip(names, (response.weights > 0, response.weights < 0), strict=True):
+        sizes = np.bincount(plan.groups, members)
+        if sizes.sum() < groups:
+            raise InputError(
+                f"There are {int(sizes.sum())} {name}, too few for the {groups} groups of --validation {scheme.name}. "
+                "Use fewer groups, or --validation none."
+            )
+        if not all(sizes[list(training.train)].any() for training in plan.training_sets):
+            raise InputError(
+                f"A training set of --validation {scheme.name} has no {name}. Spread them over more of the groups."
+            )

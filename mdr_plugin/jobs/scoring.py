@@ -1,0 +1,56 @@
+"""Scores tables and models for the engine and for validation schemes."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mdr_plugin.core.contingency import Labelling, Tables, rounded
+from mdr_plugin.engine.cpu.layout import Task
+from mdr_plugin.engine.cpu.tables import count_tables
+from mdr_plugin.plugins import guards
+from mdr_plugin.plugins.measure import Floats, Measure
+from mdr_plugin.plugins.scheme import Integers, Scheme
+
+
+@dataclass(frozen=True)
+class Scorer:
+    measure: Measure
+    labelling: Labelling
+
+    def score(self, tables: Tables) -> Floats:
+        return guards.checked_scores(self.measure, *self.labelling.as_measured(tables))
+
+    def merit(self, scores: Floats) -> Floats:
+        return self.turned(rounded(scores))
+
+    def merit_of_counts(self, tp: Floats, fp: Floats, fn: Floats, tn: Floats) -> Floats:
+        return self.turned(guards.checked_scores(self.measure, tp, fp, fn, tn))
+
+    def turned(self, values: Floats) -> Floats:
+        """Turn scores into merits, or merits back into scores."""
+        return values if self.measure.higher_is_better else 0.0 - values
+
+
+@dataclass(frozen=True)
+class ReplicateJudge(Scorer):
+    """The `Judge` of some replicates."""
+
+    scheme: Scheme
+    task: Task
+    responses: NDArray[np.integer]
+    threads: int = 1
+
+    def test(self, models: Integers, train: Sequence[int], test: Sequence[int]) -> Tables:
+        self._check(models, train, test)
+        return count_tables(self.task, self.responses, models, train, test, self.threads)
+
+    def fit(self, models: Integers, groups: Sequence[int]) -> Tables:
+        self._check(models, groups, ())
+        return count_tables(self.task, self.responses, models, groups, groups, self.threads)
+
+    def _check(self, models: Integers, train: Sequence[int], test: Sequence[int]) -> None:
+        guards.check_groups(self.scheme, train, test, int(self.task.groups.max()) + 1)
+        count, order = (1, 1, *np.shape(models))[-2:]
+        guards.check_models(self.scheme, models, (len(self.responses), count, order), self.task.calls.factors)

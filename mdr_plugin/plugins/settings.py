@@ -1,0 +1,103 @@
+"""The options of an analysis, apart from those of reading and of plugins."""
+
+import re
+from dataclasses import dataclass, field, fields, is_dataclass
+from fractions import Fraction
+from functools import cached_property
+from typing import Literal
+
+from mdr_plugin.core.contingency import Labelling
+from mdr_plugin.core.errors import UsageError
+from mdr_plugin.core.p_values import least_permutations
+from mdr_plugin.plugins.measure import Measure
+from mdr_plugin.plugins.options import digests_of, option
+from mdr_plugin.plugins.scheme import Scheme
+
+MAX_ORDER = 8
+_RANGES = {
+    "top": (1, 100_000),
+    "permutations": (0, 1_000_000),
+    "seed": (0, 2**63 - 1),
+    "signals": (0, 100),
+    "threads": (1, 1024),
+}
+
+
+@dataclass(frozen=True)
+class Settings:
+    order: str = option("1-2", f"Model sizes: one, or a range such as 1-3. At most {MAX_ORDER}.", "K|J-K")
+    tie: Literal["high", "low"] = option("high", "The risk of a cell whose ratio equals the threshold.")
+    threshold: str | None = option(
+        None, "A fixed case-control ratio for high risk, such as 1.5 or 340/1238; by default, the data's own.", "RATIO"
+    )
+    unclassified: Literal["rescale", "drop"] = option(
+        "rescale", "How a score treats samples with a missing call or an unlabelled cell. drop rewards missingness."
+    )
+    top: int = option(20, "Models listed per order.")
+    permutations: int = option(1000, "Permutations for the p-values; 0 skips the test.")
+    seed: int = option(1, "Seed of the groups and permutations.")
+    signals: int = option(0, "Look for up to this many independent signals.")
+    threads: int | None = option(None, "Threads; by default, the CPUs that this process may use.")
+    allow_long: bool = option(False, "Start a job that is expected to take more than a day.")
+
+    def __post_init__(self) -> None:
+        for name, (least, most) in _RANGES.items():
+            value = getattr(self, name)
+            if value is not None and not least <= value <= most:
+                raise UsageError(f"--{name} is {value}; give a whole number from {least} to {most:,}.")
+        _ = self.labelling
+        if self.permutations < (needed := least_permutations(len(self.orders) + 1)) and self.signals:
+            raise UsageError(
+                f"No signal could be significant with {self.permutations} permutations; give at least {needed}."
+            )
+
+    @property
+    def orders(self) -> range:
+        match = re.fullmatch(r"\s*(\d{1,9})\s*(?:-\s*(\d{1,9})\s*)?", str(self.order))
+        if not match or not 1 <= int(match[1]) <= int(match[2] or match[1]) <= MAX_ORDER:
+            raise UsageError(f"--order is {self.order!r}; give a size from 1 to {MAX_ORDER}, or a range such as 1-3.")
+        return range(int(match[1]), int(match[2] or match[1]) + 1)
+
+    @property
+    def labelling(self) -> Labelling:
+        if self.threshold is None:
+            return Labelling(self.tie, None, self.unclassified)
+        match = re.fullmatch(r"\s*(\d{0,9}\.?\d{1,9})\s*(?:/\s*(0*[1-9]\d{0,8})\s*)?", str(self.threshold))
+        threshold = Fraction(match[1]) / int(match[2] or 1) if match else Fraction(0)
+        if threshold == 0 or sum(threshold.as_integer_ratio()) >= 2**31:
+            raise UsageError(
+                f"--threshold is {self.threshold!r}; give a positive ratio of at most 8 decimals, "
+                "such as 1.5 or 340/1238."
+            )
+        return Labelling(self.tie, threshold, self.unclassified)
+
+
+@dataclass(frozen=True)
+class Method:
+    """All that decides a result, beside the data."""
+
+    settings: Settings
+    measure: Measure
+    scheme: Scheme
+    providers: dict[str, str] = field(default_factory=dict)
+    """The package and version behind each plugin in use, such as `{"measure nmi": "mdr-plugin 0.1.0"}`."""
+
+    @property
+    def options(self) -> dict[str, object]:
+        """The keywords that rebuild this method, as JSON values, less those that cannot change a result."""
+        options: dict[str, object] = {"measure": self.measure.name, "validation": self.scheme.name}
+        for holder in (self.settings, self.measure, self.scheme):
+            if is_dataclass(holder):
+                options |= {entry.name: getattr(holder, entry.name) for entry in fields(holder) if entry.init}
+        return {name: _as_json(value) for name, value in options.items() if name not in ("threads", "allow_long")}
+
+    @cached_property
+    def digests(self) -> dict[str, str]:
+        """Of the content of each file that an option names."""
+        return digests_of(self.measure, self.scheme)
+
+
+def _as_json(value: object) -> object:
+    if isinstance(value, tuple | list):
+        return [_as_json(item) for item in value]
+    return value if isinstance(value, bool | int | float | None) else str(value)

@@ -1,0 +1,66 @@
+"""PLINK 2's binary fileset."""
+
+import os
+from array import array
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import takewhile
+from pathlib import Path
+
+import numpy as np
+
+from mdr_plugin.core.dataset import MISSING
+from mdr_plugin.core.errors import InputError
+from mdr_plugin.plugins.reader import BLOCK_CALLS, Block, Request, Samples
+from mdr_plugin.readers.formats.fileset import FilesetReader
+from mdr_plugin.readers.formats.plink_variants import is_usable, variant_lines
+from mdr_plugin.readers.tables.text import text_lines
+from mdr_plugin.readers.variants.regions import stated_autosomes
+
+
+class PgenReader(FilesetReader):
+    """PLINK 2 .pgen, .pvar or .pvar.zst, and .psam."""
+
+    name = "pgen"
+    suffixes = (".pgen", ".pvar", ".psam")
+
+    def files(self, path: Path) -> Sequence[Path]:
+        """`--make-bpgen` writes a .bim and .fam beside the .pgen. Beside a .bed, those are the .bed's."""
+        own, mixed = super().files(path), self._members(path, (".pgen", ".bim", ".fam"))
+        is_mixed = not own[1].is_file() and all(member.is_file() for member in mixed)
+        return mixed if is_mixed and (path == mixed[0] or not mixed[0].with_suffix(".bed").is_file()) else own
+
+    def samples(self, path: Path) -> Samples:
+        header = takewhile(lambda line: line.startswith("##"), text_lines(self.files(path)[1]))
+        return replace(super().samples(path), autosomes=next(filter(None, map(stated_autosomes, header)), None))
+
+    def blocks(self, path: Path, samples: Samples, request: Request) -> Iterator[Block]:
+        import pgenlib
+
+        pgen, pvar, psam = self.files(path)
+        variants, indices, allele_counts = [], array("I"), array("I", [0])
+        for index, line in enumerate(variant_lines(pvar)):
+            allele_counts.append(2 + (line[0].alleles or ("", ""))[1].count(","))
+            if is_usable(line, request):
+                variants.append(line[0])
+                indices.append(index)
+        count, total = len(samples.ids), len(allele_counts) - 1
+        if not total:
+            return
+        offsets = np.cumsum(allele_counts, dtype=np.uintp) if max(allele_counts) > 2 else None
+        step = max(1, BLOCK_CALLS // count)
+        try:
+            with pgenlib.PgenReader(os.fsencode(pgen), count, total, allele_idx_offsets=offsets) as reader:
+                # Reading the last variant shows that the file is whole, even if that one is not wanted.
+                reader.read(total - 1, np.empty(count, np.int8))
+                for start in range(0, len(variants), step):
+                    chosen = np.array(indices[start : start + step], np.uint32)
+                    calls = np.empty((len(chosen), count), np.int8)
+                    reader.read_list(chosen, calls)
+                    yield Block(variants[start : start + step], np.where(calls < 0, MISSING, calls.view(np.uint8)))
+        except RuntimeError as error:
+            detail = error.args[0].decode(errors="replace") if isinstance(error.args[0], bytes) else str(error)
+            raise InputError(
+                f"{pgen} cannot be read as the {total:,} variants of {pvar.name} and {count:,} samples of {psam.name} "
+                f"({detail.strip()}). One of the three is cut short, damaged or from another fileset."
+            ) from error

@@ -1,0 +1,268 @@
+"""VCF and BCF.
+
+htslib takes some malformed lines for good ones and crashes on others, so each line of a VCF is screened here and
+only its sample columns are handed over. That also spares parsing the variants that are not wanted.
+"""
+
+import os
+import re
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mdr_plugin.core.dataset import MISSING
+from mdr_plugin.core.errors import InputError
+from mdr_plugin.plugins.reader import UNKNOWN_ALLELE, Block, Reader, Request, Samples, Variant, in_blocks
+from mdr_plugin.readers.formats.vcf_index import indexed_lines, indexed_records, usable_index
+from mdr_plugin.readers.formats.vcf_support import SUPPORT_HEADER, Support
+from mdr_plugin.readers.tables.spellings import in_capitals
+from mdr_plugin.readers.tables.text import first_bytes, opened, plain_suffix
+from mdr_plugin.readers.variants.regions import stated_autosomes
+
+MULTIALLELIC = "more than two alleles"
+NO_GENOTYPES = "no GT field"
+FAILED_FILTER = "failed FILTER"
+PLACEHOLDER = "* or <*> for an allele"
+POLYPLOID = "ploidy over 2"
+
+_PLACEHOLDERS = frozenset(["*", "<*>", "<NON_REF>", "<X>"])
+"""They stand for another record's deletion, or for any allele that is not listed."""
+_LEADING_PHASE = re.compile(r"(?<![^\t])[/|]")
+_FIXED_COLUMNS = 9
+_BOM = b"\xef\xbb\xbf"
+_NOT_PLAIN = 16
+_PLAIN_ALLELES = bytes({"0": 0, "1": 1, ".": 3}.get(chr(byte), _NOT_PLAIN) for byte in range(256))
+Called = tuple[Variant, NDArray[np.uint8]]
+
+
+class VcfReader(Reader):
+    """VCF, compressed or not, and BCF."""
+
+    name = "vcf"
+
+    def recognises(self, path: Path) -> bool:
+        start = first_bytes(path, 20).removeprefix(_BOM)
+        return plain_suffix(path) in (".vcf", ".bcf") or start.startswith((b"##fileformat=VCF", b"BCF\2"))
+
+    def samples(self, path: Path) -> Samples:
+        if _is_bcf(path):
+            file, ids = _open_bcf(path)
+            stated = map(stated_autosomes, file.raw_header.splitlines())
+            return Samples(ids, autosomes=next(filter(None, stated), None))
+        return _read_header(path, _numbered_lines(path))[1]
+
+    def blocks(self, path: Path, samples: Samples, request: Request) -> Iterator[Block]:
+        return in_blocks(_bcf_variants(path, request) if _is_bcf(path) else _vcf_variants(path, request))
+
+
+def _is_bcf(path: Path) -> bool:
+    with opened(path) as stream:
+        return stream.read(3) == b"BCF"
+
+
+def _htslib(show_errors: bool = False) -> Any:
+    import cyvcf2
+
+    cyvcf2.cyvcf2.set_htslib_log_level(int(show_errors))
+    return cyvcf2
+
+
+def _numbered_lines(path: Path) -> Iterator[tuple[str, bytes]]:
+    with opened(path) as stream:
+        for number, line in enumerate(stream, 1):
+            yield f"line {number}", line
+
+
+def _read_header(path: Path, lines: Iterator[tuple[str, bytes]]) -> tuple[str, Samples]:
+    """Return the version and the samples, and leave `lines` at the first record."""
+    version, autosomes = "4.2", None
+    for place, line in lines:
+        line = line.removeprefix(_BOM).strip()
+        if stated := re.match(rb"##fileformat=VCFv(4\.\d)", line):
+            version = stated[1].decode()
+        autosomes = autosomes or stated_autosomes(line.decode("latin-1"))
+        if line.startswith(b"#CHROM"):
+            names = line.decode(errors="backslashreplace").split("\t")
+            if len(names) < _FIXED_COLUMNS - 1 or names[_FIXED_COLUMNS - 1 : _FIXED_COLUMNS] not in ([], ["FORMAT"]):
+                raise InputError(f"{path}, {place}: the #CHROM line lacks some of VCF's columns, or tabs between them.")
+            return version, Samples([name.strip() for name in names[_FIXED_COLUMNS:]], autosomes=autosomes)
+        if line and not line.startswith(b"##"):
+            raise InputError(f"{path}, {place}: a VCF starts with ## lines and a #CHROM line, in UTF-8; this does not.")
+    raise InputError(f"{path} ends before the #CHROM line of a VCF; is it empty or cut short?")
+
+
+def _vcf_variants(path: Path, request: Request) -> Iterator[Called]:
+    lines = _numbered_lines(path)
+    version, samples = _read_header(path, lines)
+    index = usable_index(path, request)
+    parser = _LineParser(path, version, list(samples.ids))
+    return parser.variants(indexed_lines(path, index, request) if index else lines, request)
+
+
+class _LineParser:
+    def __init__(self, path: Path, version: str, samples: list[str]) -> None:
+        self._path, self._version, self._samples = path, version, samples
+        columns = "\t".join(["#CHROM\tPOS\tID\tREF\tALT\tQUAL\tFILTER\tINFO\tFORMAT", *map(str, range(len(samples)))])
+        declarations = '##contig=<ID=c>\n##FORMAT=<ID=GT,Number=1,Type=String,Description="">'
+        header = f"##fileformat=VCFv{version}\n{declarations}\n{SUPPORT_HEADER}{columns}\n"
+        self._htslib = _htslib().Writer.from_string(os.devnull, header)
+
+    def variants(self, lines: Iterable[tuple[str, bytes]], request: Request) -> Iterator[Called]:
+        support = Support(as_text=True)
+        for place, line in lines:
+            if line.isspace():
+                continue
+            where = f"{self._path}, {place}"
+            variant, passed, keys, cells = self._split(where, line)
+            if not request.wants(variant):
+                continue
+            if problem := _problem(variant, passed, _has_genotypes(keys, cells)):
+                request.leave_out(problem)
+            elif keys == "GT" and _has_alt(variant) and (calls := _plain_calls(cells, len(self._samples))) is not None:
+                yield variant, calls
+            else:
+                record = self._parse(where, keys, cells.decode(errors="backslashreplace"))
+                yield from _called(where, variant, record, self._samples, request, support)
+        support.report(request)
+
+    def _parse(self, where: str, keys: str, cells: str) -> Any:
+        # Since VCF 4.4, the first allele may have a mark of phase too.
+        if self._version >= "4.4":
+            cells = _LEADING_PHASE.sub("", cells)
+        try:
+            return self._htslib.variant_from_string(f"c\t1\t.\tA\tC\t.\t.\t.\t{keys}\t{cells}")
+        except Exception as error:
+            raise InputError(f"{where}: {self._first_fault(keys, cells)}; correct or remove the line.") from error
+
+    def _split(self, where: str, line: bytes) -> tuple[Variant, bool, str, bytes]:
+        found, expected = line.count(b"\t") + 1, _FIXED_COLUMNS + len(self._samples)
+        if found != expected or b"\0" in line:
+            raise InputError(
+                f"{where}: there are {found:,} columns of text, but the header has {expected:,}. "
+                "Is the file cut short, damaged or joined from two?"
+            )
+        *fixed, cells = line.rstrip(b" \r\n").split(b"\t", _FIXED_COLUMNS)
+        chromosome, position, name, ref, alt, _, verdict, _, keys = (
+            b"\t".join(fixed).decode(errors="backslashreplace").split("\t")
+        )
+        if not (chromosome and ref and alt and verdict and re.fullmatch(r"[0-9]{1,18}", position)):
+            raise InputError(f"{where}: CHROM, REF, ALT or FILTER is empty, or POS ({position[:20]!r}) is no number.")
+        if not line.endswith(b"\n") and not _is_whole(keys, cells.rpartition(b"\t")[2]):
+            raise InputError(f"{where}: the file ends within a call. Is it cut short? If not, end the line.")
+        return _variant(name, chromosome, int(position), ref, alt), verdict in ("PASS", "."), keys, cells
+
+    def _first_fault(self, keys: str, cells: str) -> str:
+        at = keys.split(":").index("GT")
+        for sample, cell in zip(self._samples, cells.split("\t"), strict=True):
+            parts = cell.split(":")
+            if len(parts) > keys.count(":") + 1 or not re.fullmatch(
+                r"(\d+|\.)([/|](\d+|\.))*", [*parts, *"." * at][at]
+            ):
+                return f"sample {sample!r} has {cell[:40]!r}, which is not a genotype in the format {keys[:40]!r}"
+        return f"the sample columns do not follow the format {keys[:40]!r}"
+
+
+def _is_whole(keys: str, cell: bytes) -> bool:
+    """A cell that is cut may look like a haploid call, or like one whose last fields were dropped."""
+    fields = cell.split(b":")
+    cut_call = keys.split(":")[-1] == "GT" and not re.fullmatch(rb".+[/|].+", fields[-1])
+    return len(fields) > keys.count(":") and all(fields) and not cut_call
+
+
+def _has_genotypes(keys: str, cells: bytes) -> bool:
+    """htslib ends the process if GT comes late in FORMAT and every sample drops it."""
+    before, found, _ = f":{keys}:".partition(":GT:")
+    return bool(found) and (not before or any(cell.count(b":") >= before.count(":") for cell in cells.split(b"\t")))
+
+
+def _variant(name: str | None, chromosome: str, position: int, ref: str, alt: str) -> Variant:
+    return Variant(name or ".", chromosome, position, in_capitals(ref, UNKNOWN_ALLELE if alt in (".", "") else alt))
+
+
+def _problem(variant: Variant, passed: bool, has_genotypes: bool) -> str | None:
+    if not passed:
+        return FAILED_FILTER
+    return (variant.alleles and allele_problem(*variant.alleles)) or (None if has_genotypes else NO_GENOTYPES)
+
+
+def allele_problem(ref: str, alt: str) -> str | None:
+    if "," in ref or "," in alt:
+        return MULTIALLELIC
+    return PLACEHOLDER if ref in _PLACEHOLDERS or alt in _PLACEHOLDERS else None
+
+
+def _call_of(first: int, second: int) -> int:
+    """htslib gives -1 for a missing allele, and -2 for one that a haploid call lacks."""
+    second = first if second == -2 else second
+    return MISSING if min(first, second) < 0 else first + second
+
+
+_CALLS = np.array([_call_of(first, second) for first in range(-2, 2) for second in range(-2, 2)], np.uint8)
+
+
+def _called(
+    where: str, variant: Variant, record: Any, samples: list[str], request: Request, support: Support
+) -> Iterator[Called]:
+    """Yield the variant with its calls, unless they show that it must be left out."""
+    genotypes = record.genotype
+    # A column for each allele of the sample that has most, and then one for phase.
+    alleles = genotypes.array()
+    if alleles.shape[1] > 3 and (alleles[:, 2:-1] != -2).any():
+        request.leave_out(POLYPLOID)
+    elif alleles.max() > 1 or alleles.min() < -2:
+        sample = samples[int(np.argmax(((alleles > 1) | (alleles < -2)).any(axis=1)))]
+        raise InputError(f"{where}: sample {sample!r} has an allele that ALT does not list; correct or remove it.")
+    elif not _has_alt(variant) and (alleles[:, :-1] == 1).any():
+        request.leave_out("calls of an ALT that is not given")
+    else:
+        calls = _CALLS.take(4 * alleles[:, 0] + alleles[:, min(1, alleles.shape[1] - 2)] + 10)
+        yield variant, support.masked(calls, record)
+
+
+def _has_alt(variant: Variant) -> bool:
+    return variant.alleles is not None and variant.alleles[1] != UNKNOWN_ALLELE
+
+
+def _plain_calls(cells: bytes, samples: int) -> NDArray[np.uint8] | None:
+    """Decode the commonest line, of diploid calls and nothing else, several times faster than htslib."""
+    if len(cells) != 4 * samples - 1 or cells[1::4].translate(None, b"/|"):
+        return None
+    first, second = (np.frombuffer(cells[side::4].translate(_PLAIN_ALLELES), np.uint8) for side in (0, 2))
+    total = first + second
+    return None if total.max() >= _NOT_PLAIN else total | (total > 2) * np.uint8(MISSING)
+
+
+def _open_bcf(path: Path) -> tuple[Any, list[str]]:
+    try:
+        # With lazy=True, reading a record's genotypes crashes. If their type is damaged, htslib ends the process,
+        # so it must be left to say why.
+        file = _htslib(show_errors=True).VCF(str(path.resolve()))
+        return file, list(file.samples)
+    except Exception as error:
+        raise InputError(f"{path}: the header of this BCF is cut short or damaged; copy or write it again.") from error
+
+
+def _bcf_variants(path: Path, request: Request) -> Iterator[Called]:
+    file, samples = _open_bcf(path)
+    number, support = 1, Support(as_text=False)
+    # A BCF's index never finds position 0.
+    from_zero = any(region.start == 0 for contig in file.seqnames for region in request.regions(contig) or ())
+    index = None if from_zero else usable_index(path, request)
+    try:
+        for record in indexed_records(file, request) if index else file:
+            variant = _variant(record.ID, record.CHROM, record.POS, record.REF, ",".join(record.ALT))
+            if request.wants(variant):
+                if problem := _problem(variant, record.FILTER is None, "GT" in record.FORMAT and record.ploidy > 0):
+                    request.leave_out(problem)
+                else:
+                    where = f"{path}, at {record.CHROM}:{record.POS}"
+                    yield from _called(where, variant, record, samples, request, support)
+            number += 1
+        support.report(request)
+    except InputError:
+        raise
+    except Exception as error:
+        raise InputError(f"{path} is cut short or damaged at record {number:,}; copy or write it again.") from error

@@ -1,0 +1,1 @@
+"""Who is analysed, with their phenotype, covariates and exposures."""

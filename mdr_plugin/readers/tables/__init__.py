@@ -1,0 +1,1 @@
+"""From text and workbooks to columns, and what their cells mean."""

@@ -1,0 +1,1 @@
+"""Which variants are analysed, and how they are named, oriented and packed."""

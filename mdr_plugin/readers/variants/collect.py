@@ -1,0 +1,171 @@
+"""Filters, orients, names and packs the calls that readers give."""
+
+from collections import Counter
+from collections.abc import Sequence
+from functools import cache, lru_cache
+from itertools import compress
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mdr_plugin.core.dataset import Factor, pack
+from mdr_plugin.core.errors import InputError
+from mdr_plugin.plugins.reader import Block, Variant
+from mdr_plugin.readers.checks import checked_calls
+from mdr_plugin.readers.options import ReadOptions
+from mdr_plugin.readers.samples.covariates import Exposure
+from mdr_plugin.readers.samples.sex import Sex, is_sex_linked
+from mdr_plugin.readers.tables.columns import Rows
+from mdr_plugin.readers.tables.spellings import Calls
+from mdr_plugin.readers.variants.regions import may_be_x
+from mdr_plugin.readers.variants.selection import ON_SEX_CHROMOSOMES, Selection
+from mdr_plugin.readers.variants.species import Heterozygosity
+
+_LOW_BITS = np.uint64(0x5555555555555555)
+
+
+class Collector:
+    """Holds a quarter of a byte for each call that is kept, and nothing of the others."""
+
+    def __init__(
+        self, selection: Selection, options: ReadOptions, samples: int, sex: Sex | None, keep_uniform: bool
+    ) -> None:
+        self._selection, self._options, self._samples, self._keep_uniform = selection, options, samples, keep_uniform
+        self.variants: list[Variant] = []
+        self._swapped: list[bool] = []
+        self._packed = bytearray()
+        self._sex = sex if sex and sex.is_mixed and selection.bars_sex_chromosomes else None
+        self._may_be_x = cache(lambda name: may_be_x(name and selection.chromosome(name)))
+        self.heterozygosity = Heterozygosity(sex, samples)
+
+    def add(self, block: Block, columns: Rows, width: int, reader: str) -> None:
+        """Take the samples at `columns` from a block that is `width` samples wide."""
+        variants, calls = block[0], checked_calls(block, width, reader)
+        wanted = list(map(self._selection.wants, variants))
+        if not all(wanted):
+            variants, calls = list(compress(variants, wanted)), calls[wanted]
+        if len(columns) != width or (np.diff(columns) != 1).any():
+            calls = calls.take(columns, axis=1)
+        if (barred := self._reveal_sex(variants, calls)).any():
+            self._selection.leave_out(ON_SEX_CHROMOSOMES, int(barred.sum()))
+            variants, calls = list(compress(variants, ~barred)), calls[~barred]
+        packed = pack(calls)
+        counts = _count(packed, self._samples)
+        swap = _counts_major_allele(calls, counts) & np.array([bool(variant.alleles) for variant in variants], bool)
+        _swap_homozygotes(packed, swap, self._samples)
+        passed = self._passes(counts)
+        self._packed += packed[passed].tobytes()
+        self.variants += compress(variants, passed.tolist())
+        self._swapped += swap[passed].tolist()
+        self._selection.took(int(passed.sum()))
+
+    def _reveal_sex(self, variants: Sequence[Variant], calls: Calls) -> NDArray[np.bool_]:
+        """Find the variants on X, Y or MT that their chromosome's name alone has not ruled out."""
+        barred = np.array([variant.chromosome in self._selection.doubtful for variant in variants], bool)
+        self.heterozygosity.add(variants, calls, barred)
+        if self._sex and any(unsure := [self._may_be_x(variant.chromosome) for variant in variants]):
+            packed, counts, sizes = pack(calls[unsure]), [], []
+            for members in (self._sex.groups == 0, self._sex.groups == 1):
+                sizes.append(int(members.sum()))
+                counts.append(_count(packed & pack(members[None] * np.uint8(3)), sizes[-1]))
+            barred[unsure] = is_sex_linked(counts, sizes)
+        return barred
+
+    def _passes(self, counts: NDArray[np.int64]) -> NDArray[np.bool_]:
+        called, copies = counts.sum(axis=0), counts[1] + 2 * counts[2]
+        failures = {}
+        if self._options.geno is not None:
+            failures["more missing calls than --geno"] = (self._samples - called) / self._samples > self._options.geno
+        if self._options.maf is not None:
+            frequency = np.minimum(copies, 2 * called - copies) / np.maximum(2 * called, 1)
+            failures["rarer than --maf"] = frequency < self._options.maf
+        if not self._keep_uniform:
+            failures["no calls"] = called == 0
+            failures["one genotype"] = counts.max(axis=0) == called
+        passed = np.ones(len(called), bool)
+        for reason, failed in failures.items():
+            self._selection.leave_out(reason, int(np.count_nonzero(failed & passed)))
+            passed &= ~failed
+        return passed
+
+    def packed(self) -> Calls:
+        return np.frombuffer(self._packed, np.uint8).reshape(len(self.variants), -(-self._samples // 4))
+
+    def factors(self) -> list[Factor]:
+        chromosome, factors = self._selection.chromosome, []
+        for name, variant, swapped in zip(self._names(), self.variants, self._swapped, strict=True):
+            alleles, levels = _oriented(variant.alleles, swapped) if variant.alleles else (None, variant.levels)
+            place = variant.chromosome and chromosome(variant.chromosome)
+            factors.append(Factor(name, levels, "variant", place, variant.position, alleles))
+        return factors
+
+    def _names(self) -> list[str]:
+        """Name the variants whose ID is absent or repeated by their place and alleles."""
+        names = [variant.id for variant in self.variants]
+        used = set(names)
+        if len(used) == len(names) and used.isdisjoint((".", "")):
+            return names
+        counts = Counter(names)
+        used = {name for name in used if counts[name] == 1} - {".", ""}
+        repeats: Counter[str] = Counter()
+        renamed = [index for index, name in enumerate(names) if name not in used]
+        for index in renamed:
+            name = stem = self._selection.name_by_place(self.variants[index]) or names[index].strip(".") or "variant"
+            while name in used:
+                repeats[stem] += 1
+                name = f"{stem}_{repeats[stem] + 1}"
+            used.add(name)
+            names[index] = name
+        self._selection.note(f"{len(renamed):,} variants with no ID or a repeated one were given unique names.")
+        return names
+
+
+def _count(packed: Calls, samples: int) -> NDArray[np.int64]:
+    """Count each variant's calls of 0, 1 and 2, one row for each."""
+    words = np.zeros((len(packed), -(-packed.shape[1] // 8)), np.uint64)
+    words.view(np.uint8)[:, : packed.shape[1]] = packed
+    low, high = words & _LOW_BITS, (words >> np.uint64(1)) & _LOW_BITS
+    odd, large, missing = (np.bitwise_count(bits).sum(axis=1, dtype=np.int64) for bits in (low, high, low & high))
+    return np.array([samples - odd - large + missing, odd - missing, large - missing])
+
+
+def _counts_major_allele(calls: Calls, counts: NDArray[np.int64]) -> NDArray[np.bool_]:
+    """Where the alleles are equally common, the first homozygote's is major: no format changes that."""
+    major = counts[2] > counts[0]
+    for row in np.flatnonzero((counts[2] == counts[0]) & (counts[0] > 0)):
+        major[row] = np.argmax(calls[row] == 2) < np.argmax(calls[row] == 0)
+    return major
+
+
+def _swap_homozygotes(packed: Calls, rows: NDArray[np.bool_], samples: int) -> None:
+    """Flip the high bit of each call whose low bit is clear, but not in the padding."""
+    if rows.any():
+        real = pack(np.ones((1, samples), np.uint8))
+        chosen = packed[rows]
+        packed[rows] = chosen ^ ((~chosen & real) * np.uint8(2))
+
+
+@lru_cache(maxsize=4096)
+def _oriented(alleles: tuple[str, str], swapped: bool) -> tuple[tuple[str, str], tuple[str, ...]]:
+    major, minor = alleles[::-1] if swapped else alleles
+    joint = "" if len(major) == len(minor) == 1 and not (major + minor).isdigit() else "/"
+    pairs = ((major, major), sorted(alleles), (minor, minor))
+    return (major, minor), tuple(map(joint.join, pairs))
+
+
+def with_exposures(
+    factors: list[Factor], packed: Calls, exposures: Sequence[Exposure], columns: Sequence[str]
+) -> tuple[list[Factor], Calls, dict[int, Calls]]:
+    """Put exposures among the variants if they are `columns` of one table, and otherwise after them."""
+    if not exposures:
+        return factors, packed, {}
+    if clash := {factor.name for factor in factors} & {exposure.factor.name for exposure in exposures}:
+        raise InputError(f"--factor {min(clash)} has the name of a variant; rename the column.")
+    position = {name: at for at, name in enumerate(columns)}
+    every = factors + [exposure.factor for exposure in exposures]
+    order = list(range(len(every)))
+    if all(factor.name in position for factor in factors):
+        order.sort(key=lambda index: position.get(every[index].name, len(position)))
+    placed = {at: exposures[index - len(factors)].calls for at, index in enumerate(order) if index >= len(factors)}
+    whole = np.insert(packed, [at - earlier for earlier, at in enumerate(placed)], 0, axis=0)
+    return [every[index] for index in order], whole, placed

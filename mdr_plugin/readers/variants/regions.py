@@ -1,0 +1,109 @@
+"""Chromosomes' names, and the regions that the user asks for."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+
+from mdr_plugin.core.errors import InputError, UsageError
+from mdr_plugin.plugins.reader import Region
+from mdr_plugin.readers.tables.columns import clean
+from mdr_plugin.readers.tables.layout import read_rows
+from mdr_plugin.readers.tables.values import whole_number
+
+HUMAN_AUTOSOMES = 22
+_LAST_POSITION = 2**62
+_AFTER_AUTOSOMES = ("X", "Y", "XY", "MT")
+_ALIASES = {"M": "MT", "MITO": "MT", "PAR1": "XY", "PAR2": "XY"}
+_ACCESSIONS = {
+    **{f"NC_{number:06}": str(number) for number in range(1, 23)},
+    # Humans in GRCh37 and GRCh38 (RefSeq, then GenBank) and in T2T-CHM13; mice.
+    **dict.fromkeys(["NC_000023", "CM000685", "NC_060947", "NC_000086"], "X"),
+    **dict.fromkeys(["NC_000024", "CM000686", "NC_060948", "NC_000087"], "Y"),
+    **dict.fromkeys(["NC_012920", "NC_001807", "J01415", "NC_005089"], "MT"),
+}
+_REGION = re.compile(r"(.+?)(?::(\d{1,18})(?:(-)(\d{1,18})?)?)?")
+
+
+def chromosome_name(name: str, autosomes: int) -> str:
+    """Give one name to every spelling: `chr1` is `1`, and in humans `23` is `X`."""
+    short = re.sub(r"(?i)^chr(om(osome)?)?[_.]?(?=.)", "", name)
+    if accession := _ACCESSIONS.get(short.partition(".")[0]):
+        return accession
+    if re.fullmatch(r"[0-9]{1,9}", short):
+        past = int(short) - autosomes - 1
+        return _AFTER_AUTOSOMES[past] if 0 <= past < len(_AFTER_AUTOSOMES) else str(int(short))
+    upper = short.upper().removeprefix("0")
+    upper = _ALIASES.get(upper, upper)
+    return upper if upper in (*_AFTER_AUTOSOMES, "Z", "W") else short
+
+
+def number_of(chromosome: str) -> int | None:
+    match = re.fullmatch(r"(?i)(?:chr(?:om(?:osome)?)?[_.]?)?([0-9]{1,3})", chromosome)
+    return int(match[1]) if match else None
+
+
+def may_be_x(chromosome: str | None) -> bool:
+    """A scaffold may lie anywhere, and PLINK numbers the X of pigs, mice and rats 19 to 21."""
+    placed = re.fullmatch(r"[1-9][0-9]{0,2}[A-Za-z]?|XY|X|Y|MT|Z|W", chromosome or "")
+    return not placed or chromosome in ("19", "20", "21")
+
+
+def stated_autosomes(header_line: str) -> int | None:
+    """Read the line with which PLINK 2 describes a species in a .pvar or VCF."""
+    match = re.match(r"##chrSet=<.*\b(?:autosomePairCt|haploidAutosomeCt)=(\d{1,3})", header_line)
+    return int(match[1]) if match else None
+
+
+def reveals_sex(chromosome: str) -> bool:
+    """The pseudo-autosomal regions, XY, have two copies in everyone."""
+    return chromosome.partition("_")[0] in ("X", "Y", "MT", "Z", "W")
+
+
+def parse_regions(texts: Sequence[str]) -> Iterator[tuple[str, Region]]:
+    """Read `1`, `1:500`, `1:500-` and `1:500-900` as bcftools does."""
+    for text in texts:
+        # A comma before exactly three digits groups thousands; any other starts a region.
+        for part in re.sub(r"(?<=\d),(?=\d{3}(?![\d:]))", "", text).split(","):
+            match = _REGION.fullmatch(part.replace(" ", ""))
+            if not match or (":" in match[1] and not match[2]) or (match[4] and int(match[4]) < int(match[2])):
+                raise UsageError(f"--region is {text!r}; give a chromosome or a range on it, such as 6:29000-33000.")
+            end = match[4] or (_LAST_POSITION if match[3] or not match[2] else match[2])
+            yield match[1], Region(int(match[2] or 0), int(end))
+
+
+def read_regions(path: Path) -> Iterator[tuple[str, Region]]:
+    """Read a BED file, whose starts count from 0."""
+    seen = filled = False
+    for number, row in read_rows(path)[0]:
+        cells = [cell for cell in map(clean, row) if cell]
+        cells = cells if len(cells) >= 3 else " ".join(cells).split()
+        if not cells or cells[0].startswith(("#", "track", "browser")):
+            continue
+        bounds = [bound for bound in map(whole_number, cells[1:3]) if bound is not None]
+        if not seen and not any(map(str.isdigit, "".join(cells[1:3]))):
+            continue
+        if len(bounds) < 2 or not 0 <= bounds[0] <= bounds[1]:
+            raise InputError(
+                f"{path}, line {number}: {' '.join(cells[:3])!r} is not a region of a BED file. "
+                "Give a chromosome, a start that counts from 0, and an end that is not before it."
+            )
+        seen = True
+        # A feature of no length, such as the site of an insertion, lies between two positions and holds neither.
+        if bounds[0] < bounds[1]:
+            filled = True
+            yield cells[0], Region(bounds[0] + 1, bounds[1])
+    if not filled:
+        raise InputError(f"{path} holds no region; give lines of chromosome, a start from 0, and an end beyond it.")
+
+
+def merge_regions(regions: Iterable[tuple[str, Region]], autosomes: int) -> dict[str, list[Region]]:
+    """Sort each chromosome's regions, and join those that overlap."""
+    merged: defaultdict[str, list[Region]] = defaultdict(list)
+    for chromosome, region in sorted((chromosome_name(name, autosomes), region) for name, region in regions):
+        own = merged[chromosome]
+        if own and region.start <= own[-1].end:
+            own[-1] = Region(own[-1].start, max(own[-1].end, region.end))
+        else:
+            own.append(region)
+    return dict(merged)

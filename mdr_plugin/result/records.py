@@ -1,0 +1,226 @@
+"""The parts of a result, as plain data."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Literal
+
+from mdr_plugin.core.dataset import FEWEST_SHOWN, Account, Factor
+from mdr_plugin.core.errors import UsageError
+
+
+@dataclass(frozen=True)
+class Table:
+    """Counts of samples. For a quantitative trait, cases are the samples above their fitted value."""
+
+    tp: int
+    fp: int
+    fn: int
+    tn: int
+    unclassified_cases: int
+    unclassified_controls: int
+
+
+@dataclass(frozen=True)
+class OrderModel:
+    """The model that the validation scheme chose for one order; without validation, the head of its top list."""
+
+    order: int
+    factors: list[str]
+    cvc: int | None
+    train: float
+    test: float | None
+    p_value: float | None
+    test_balanced_accuracy: float | None
+    test_table: Table | None
+    """Held-out counts; summed weights in a weighted analysis."""
+
+
+@dataclass(frozen=True)
+class TopModel:
+    """A model labelled and scored on all samples."""
+
+    order: int
+    factors: list[str]
+    score: float
+    p_adjusted: float | None
+    balanced_accuracy: float
+    table: Table
+
+
+@dataclass(frozen=True)
+class Cell:
+    """A combination of levels that at least one sample has."""
+
+    levels: list[str]
+    cases: int
+    controls: int
+    risk: Literal["high", "low"] | None
+    """None if all of its samples have weight 0."""
+    weights: list[int] | None = None
+    """In a weighted analysis, the summed positive and negative weights that gave the label."""
+    mean: float | None = None
+    """Of a quantitative trait. A cell of fewer than five has neither this nor weights, which would tell as much."""
+
+    @property
+    def shown_mean(self) -> float | None:
+        """A result of the first release has a mean for every cell."""
+        return self.mean if self.cases + self.controls >= FEWEST_SHOWN else None
+
+
+@dataclass(frozen=True)
+class Linkage:
+    factors: list[str]
+    r_squared: float
+
+
+@dataclass(frozen=True)
+class Interaction:
+    """Whether a model is more than its main effects. Not corrected for the search."""
+
+    information_gain: float | None
+    """In bits, on full genotypes: what the factors tell together beyond every smaller set of them."""
+    statistic: float | None
+    degrees_of_freedom: int
+    p_value: float | None
+    main_effects_explain: bool
+    strong_ld: list[Linkage]
+    note: str | None = None
+    """Why a figure is absent or should be read with care."""
+
+
+@dataclass(frozen=True)
+class FittedModel:
+    """A reported model, fitted on all samples."""
+
+    factors: list[str]
+    score: float
+    balanced_accuracy: float
+    table: Table
+    cells: list[Cell]
+    interaction: Interaction | None = None
+    weighed: Table | None = None
+    """In a weighted analysis, the summed weights that the score comes from."""
+
+
+@dataclass(frozen=True)
+class Gain:
+    """A node (one factor) or an edge (two) of the interaction graph, as a share of the phenotype's entropy."""
+
+    factors: list[str]
+    share: float
+
+
+@dataclass(frozen=True)
+class Signal:
+    factors: list[str]
+    p_adjusted: float
+
+
+@dataclass(frozen=True)
+class NullDistribution:
+    """What each permutation scored."""
+
+    test: list[float] | None
+    """The `test` of its chosen model."""
+    top: dict[str, list[float]]
+    """Its best all-sample score, by order."""
+
+
+@dataclass(frozen=True)
+class Data:
+    cases: int | None
+    controls: int | None
+    """Both None for a quantitative trait."""
+    factors: int
+    samples: int
+    phenotype: str
+    case: str | None
+    covariates: list[str]
+    strata: str | None
+    weighted: bool
+    checksum: str
+
+
+@dataclass(frozen=True)
+class Stretches:
+    """Digests of a model's calls in `length` neighbouring samples, by which those are known in another file."""
+
+    length: int
+    digests: list[str]
+
+
+@dataclass(frozen=True)
+class Roster:
+    """Lets a prediction recognise the analysed samples, though it holds no ID or genotype."""
+
+    cohort: str
+    """A digest of all the IDs in the genotype file."""
+    members: str
+    """A bit for each of those IDs, in sorted order: whether it was analysed. In hexadecimal."""
+    stretches: list[Stretches]
+    """For each of the result's models."""
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """What the analysis found. It rests on the smallest `p_adjusted` of the top list alone."""
+
+    status: Literal["significant", "not significant", "too few permutations", "not tested"] = "not tested"
+    significant: bool = False
+    factors: list[str] | None = None
+    """The model with the smallest `p_adjusted`, significant or not; None if nothing was tested."""
+    p_adjusted: float | None = None
+    interaction: list[str] | None = None
+    """The factors of the interaction that the analysis claims, if it claims one."""
+
+
+@dataclass(frozen=True, repr=False)
+class Record:
+    """All that is saved of an analysis.
+
+    A field added in a later release needs a default, so that every saved result still opens.
+    """
+
+    data: Data
+    best: OrderModel | None
+    orders: list[OrderModel]
+    top: list[TopModel]
+    models: list[FittedModel]
+    """Each order's model, the head of each order's top list, and each signal."""
+    factors: list[Factor]
+    """Those of `models`."""
+    null: NullDistribution | None
+    """None while untested: no permutations were asked for, or they have not finished."""
+    higher_is_better: bool
+    options: dict[str, object]
+    account: Account
+    versions: dict[str, str]
+    graph: list[Gain] = field(default_factory=list)
+    signals: list[Signal] = field(default_factory=list)
+    signals_exhausted: bool | None = None
+    """True once a round found nothing significant; None if signals were not sought."""
+    folds: int | None = None
+    """What `cvc` is out of: the scheme's training sets. None without a `cvc`."""
+    digests: dict[str, str] = field(default_factory=dict)
+    """Of the content of each file that one of `options` names."""
+    roster: Roster | None = None
+    verdict: Verdict = Verdict()
+
+    def model(self, factors: Sequence[str]) -> FittedModel:
+        """Return the reported model of these factors, in whatever order they are named."""
+        factors = [factors] if isinstance(factors, str) else factors
+        for model in self.models:
+            if sorted(model.factors) == sorted(factors):
+                return model
+        reported = "; ".join(", ".join(model.factors) for model in self.models)
+        raise UsageError(f"The result holds no cells for {', '.join(factors)}. Choose one of: {reported}.")
+
+    def factor(self, name: str) -> Factor:
+        return next(factor for factor in self.factors if factor.name == name)
+
+    def leaders(self) -> list[TopModel]:
+        """Return the head of each order's top list, lowest order first."""
+        heads: dict[int, TopModel] = {}
+        for model in self.top:
+            heads.setdefault(model.order, model)
+        return list(heads.values())
