@@ -12,7 +12,9 @@ from benchmarks.bench import Bench, Row
 from mdr_plugin.core.dataset import Dataset
 from mdr_plugin.host.host import Host
 from mdr_plugin.inference.adjustment import response
+from mdr_plugin.jobs.conclusion import permuted_outcomes
 from mdr_plugin.jobs.job import Job
+from mdr_plugin.jobs.searching import search
 
 
 def _search(
@@ -22,8 +24,8 @@ def _search(
     method = Host().method(**{"permutations": 0, "threads": 1, "order": "2", **options})
     job = Job(dataset, method, response(dataset), 1, parts)
     start = clock()
-    job.search(job.permuted_stages or job.observed_stages)
-    list(job.permuted())
+    search(job, job.permuted_stages or job.observed_stages)
+    list(permuted_outcomes(job))
     return clock() - start
 
 

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from importlib.metadata import version
 
-import numba
 import numpy as np
 
 from mdr_plugin.analysis import roster
@@ -13,7 +12,8 @@ from mdr_plugin.core.contingency import Tables
 from mdr_plugin.core.dataset import FEWEST_SHOWN, MISSING, Dataset
 from mdr_plugin.inference import interaction
 from mdr_plugin.inference.adjustment import Response, phenotype_of, response
-from mdr_plugin.jobs.job import Job, Outcome
+from mdr_plugin.jobs.conclusion import Outcome
+from mdr_plugin.jobs.job import Job
 from mdr_plugin.jobs.scoring import Scorer
 from mdr_plugin.measures import BalancedAccuracy
 from mdr_plugin.plugins.scheme import Choice, Integers
@@ -66,7 +66,7 @@ def untested_result(job: Job, observed: Outcome) -> Result:
             "mdr-plugin": version("mdr-plugin"),
             "python": platform.python_version(),
             "numpy": np.__version__,
-            "numba": numba.__version__,
+            "numba": version("numba"),
             **method.providers,
             **({f"reader {account.reader}": account.provider} if account.provider else {}),
         },

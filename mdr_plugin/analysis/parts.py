@@ -16,6 +16,7 @@ from mdr_plugin.core.shares import complete_set, spare_other_part
 from mdr_plugin.inference.adjustment import response
 from mdr_plugin.inference.missingness import evenly_called
 from mdr_plugin.jobs.checkpoint import Arrays, Checkpoint, Damaged, absorb, load_arrays, save_arrays, standings_of
+from mdr_plugin.jobs.identity import identity_of
 from mdr_plugin.jobs.job import Job
 from mdr_plugin.jobs.runner import Runner
 from mdr_plugin.jobs.watcher import Watcher
@@ -101,7 +102,7 @@ def search_part(
     dataset = evenly_called(dataset)
     condition = condition and rounds.continued(condition, dataset, method)
     job = _job(dataset, method, condition, part, parts)
-    identity = job.identity if job else None
+    identity = identity_of(job) if job else None
     run = Run(version("mdr-plugin"), parts, dataset.checksum(), method.options, condition, identity, method.digests)
     header = _Header(run, part, str(Path.cwd()), list(map(str, data_paths)), dataset.account.options)
     spare_other_part(path, header, _read_header)
@@ -133,7 +134,7 @@ def merge(dataset: Dataset, method: Method, parts: Parts) -> Result:
                 f"with. Give that file with {flag_of(name)}."
             )
     job = _job(dataset, method, run.condition, 1, run.parts)
-    if (job and job.identity) != run.identity:
+    if (job and identity_of(job)) != run.identity:
         raise InputError(
             f"{parts.paths[0]} was made with other folds, plugins or random numbers than this merge has. "
             "Merge with the same plugins and version of NumPy."

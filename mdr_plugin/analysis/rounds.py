@@ -7,6 +7,7 @@ from mdr_plugin.analysis.significance import PermutationTest
 from mdr_plugin.core.dataset import Dataset
 from mdr_plugin.core.errors import InputError
 from mdr_plugin.inference import signals
+from mdr_plugin.jobs.conclusion import observed_outcome
 from mdr_plugin.jobs.job import Job
 from mdr_plugin.jobs.scoring import Scorer
 from mdr_plugin.plugins.options import flag_of
@@ -65,7 +66,7 @@ def with_round(result: Result, method: Method, job: Job | None, test: Permutatio
         return replace(result, signals_exhausted=True)
     dataset = job.dataset
     earlier = indices_of(dataset, [signal.factors for signal in result.signals])
-    found = signals.decide(dataset, earlier, job.response, (test or PermutationTest(job, job.observed())).tops)
+    found = signals.decide(dataset, earlier, job.response, (test or PermutationTest(job, observed_outcome(job))).tops)
     if found is None:
         return replace(result, signals_exhausted=True)
     model, p_adjusted = found

@@ -7,7 +7,8 @@ import numpy as np
 
 from mdr_plugin.inference.permutations import p_values
 from mdr_plugin.inference.signals import Findings
-from mdr_plugin.jobs.job import Job, Outcome
+from mdr_plugin.jobs.conclusion import Outcome, permuted_outcomes
+from mdr_plugin.jobs.job import Job
 from mdr_plugin.result import NullDistribution, Result
 from mdr_plugin.result.verdict import decided
 
@@ -16,7 +17,7 @@ class PermutationTest:
     def __init__(self, job: Job, observed: Outcome) -> None:
         self._job = job
         tests, bests = [], []
-        for outcome in job.permuted():
+        for outcome in permuted_outcomes(job):
             tests += [] if outcome.chosen_test is None else [outcome.chosen_test]
             bests.append([outcome.top_merits[order][:, 0] for order in job.orders])
         self.null_test = np.concatenate(tests) if tests else None

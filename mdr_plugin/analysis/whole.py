@@ -7,6 +7,7 @@ from mdr_plugin.core.dataset import Dataset
 from mdr_plugin.inference.adjustment import response
 from mdr_plugin.inference.missingness import evenly_called
 from mdr_plugin.jobs.checkpoint import Checkpoint
+from mdr_plugin.jobs.conclusion import observed_outcome
 from mdr_plugin.jobs.job import Job
 from mdr_plugin.jobs.runner import Runner
 from mdr_plugin.jobs.watcher import Watcher
@@ -36,7 +37,7 @@ def analyse(
 def main_result(job: Job, runner: Runner) -> Result:
     """Search what is left of the main job, which is also the first round of signals, and conclude it."""
     runner.search(job, job.observed_stages)
-    observed = job.observed()
+    observed = observed_outcome(job)
     result = untested_result(job, observed)
     if not job.permuted_stages:
         return result

@@ -1,8 +1,34 @@
 """The exhaustive search. It knows no file format, validation scheme or plugin host.
 
-A model is a *prefix* and a *suffix*, which is its last factor or its last two. The samples are sorted by the prefix's
-cell into short *runs*, and a run is counted by adding up its samples' rows of bits, 512 columns at once. For one
-response the columns are suffixes (`factor_scan`); for permutations they are replicates (`replicate_scan`). Either way
-`sheets` and `sifting` turn the counts into two-way tables in vector lanes, `sieve` says which tables might lead, and
-`search` scores those few exactly with the measure's own NumPy code.
+The files here hold what is the same on every machine: the question, its division into units, and the leaderboards.
+A folder below them, such as `cpu`, is a `Backend`: how one kind of machine counts.
+docs/architecture.md has the glossary.
 """
+
+from mdr_plugin.engine.backend import Backend, Sweep
+from mdr_plugin.engine.division import Units, replicate_ranges, units_of
+from mdr_plugin.engine.factors import Factors
+from mdr_plugin.engine.leaders import Leaderboard, Standing
+from mdr_plugin.engine.question import Question
+from mdr_plugin.engine.ranks import models_at
+
+__all__ = [
+    "Backend",
+    "Factors",
+    "Leaderboard",
+    "Question",
+    "Standing",
+    "Sweep",
+    "Units",
+    "backend_for",
+    "models_at",
+    "replicate_ranges",
+    "units_of",
+]
+
+
+def backend_for(question: Question, threads: int) -> Backend:
+    """numba is imported only here, since that takes longer than most commands do."""
+    from mdr_plugin.engine.cpu.backend import CpuBackend
+
+    return CpuBackend(question, threads)

@@ -1,7 +1,8 @@
 """The best models so far. Leaders of any shares of the models merge, in any order, into those of the whole."""
 
+import threading
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 from numpy.typing import NDArray
@@ -48,6 +49,16 @@ class Leaderboard:
     def absorb(self, other: "Leaderboard") -> None:
         replicates = np.arange(len(other.merits)).repeat(other.merits.shape[1])
         self.offer(replicates, other.merits.ravel(), other.ranks.ravel())
+
+
+@dataclass
+class Standing:
+    """How far the search of one order has come: its first `units_done` units are in the boards."""
+
+    boards: list[Leaderboard]
+    units_done: int = 0
+    lock: threading.Lock = field(default_factory=threading.Lock)
+    """Hold it to read the others while a search runs."""
 
 
 def floors(boards: Sequence[Leaderboard]) -> tuple[Floats, Integers]:

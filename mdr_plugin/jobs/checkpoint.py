@@ -12,7 +12,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mdr_plugin.core.files import written_whole
-from mdr_plugin.engine.leaders import Leaderboard
+from mdr_plugin.engine import Leaderboard
+from mdr_plugin.jobs.identity import identity_of
 from mdr_plugin.jobs.job import Job, Stage
 
 Arrays = dict[str, NDArray[Any]]
@@ -50,30 +51,26 @@ def standings_of(job: Job) -> Arrays:
     arrays = {}
     for stage, standing in job.standings.items():
         with standing.lock:
-            arrays[_key(job, stage, "merits")] = np.hstack([board.merits for board in standing.boards])
-            arrays[_key(job, stage, "ranks")] = np.hstack([board.ranks for board in standing.boards])
-            arrays[_key(job, stage, "units")] = np.array(standing.units_done)
+            arrays[_key(stage, "merits")] = np.hstack([board.merits for board in standing.boards])
+            arrays[_key(stage, "ranks")] = np.hstack([board.ranks for board in standing.boards])
+            arrays[_key(stage, "units")] = np.array(standing.units_done)
     return arrays
 
 
 def absorb(job: Job, arrays: Mapping[str, NDArray[Any]]) -> list[Stage]:
-    """Merge the leaders that were saved for this job into its own. Return the stages that had any."""
-    stages = [stage for stage in job.stages if all(_key(job, stage, name) in arrays for name in _NAMES)]
+    """Merge the leaders that were saved of this job into its own. Return the stages that had any."""
+    stages = [stage for stage in job.stages if all(_key(stage, name) in arrays for name in _NAMES)]
     for stage in stages:
         boards = job.standing(stage).boards
         edges = np.cumsum([board.ranks.shape[1] for board in boards[:-1]], dtype=int)
-        merits, ranks = (np.hsplit(arrays[_key(job, stage, name)], edges) for name in ("merits", "ranks"))
+        merits, ranks = (np.hsplit(arrays[_key(stage, name)], edges) for name in ("merits", "ranks"))
         for board, saved in zip(boards, map(Leaderboard, merits, ranks), strict=True):
             board.absorb(saved)
     return stages
 
 
-def _key(job: Job, stage: Stage, name: str) -> str:
-    return f"{_stem(job)}-{stage.order}-{stage.replicates.start}-{name}"
-
-
-def _stem(job: Job) -> str:
-    return job.identity[:24]
+def _key(stage: Stage, name: str) -> str:
+    return f"{stage.order}-{stage.replicates.start}-{name}"
 
 
 class Checkpoint:
@@ -84,7 +81,8 @@ class Checkpoint:
 
     def __init__(self, path: Path) -> None:
         self._path = path
-        self._jobs: list[Job] = []
+        self._jobs: dict[str, Job] = {}
+        """By how the keys of their arrays start."""
         self._due = time.monotonic() + _SECONDS_BETWEEN_SAVES
         self._saved: Arrays = {}
 
@@ -111,21 +109,22 @@ class Checkpoint:
 
     def follow(self, job: Job) -> None:
         """Restore what was saved of this job, and save it from now on."""
-        own = self._of(job)
+        stem = f"{job.part}/{identity_of(job)[:24]}/"
+        own = {key.removeprefix(stem): array for key, array in self._saved.items() if key.startswith(stem)}
         stages = absorb(job, own) if own else []
         for stage in stages:
-            job.standing(stage).units_done = int(own[_key(job, stage, "units")])
+            job.standing(stage).units_done = int(own[_key(stage, "units")])
         if stages:
             _log.info("Resuming from %s.", self._path)
         elif self._saved and not self._jobs:
             _log.warning("%s is of other data or options, so the search starts again. Its work is kept.", self._path)
-        self._jobs.append(job)
+        self._jobs[stem] = job
 
     def save(self) -> None:
         started = time.monotonic()
         arrays = self._saved | {_FORMAT: np.array(0)}
-        for job in self._jobs:
-            arrays |= {f"{job.part}/{key}": array for key, array in standings_of(job).items()}
+        for stem, job in self._jobs.items():
+            arrays |= {stem + key: array for key, array in standings_of(job).items()}
         save_arrays(self._path, arrays)
         # Saving never takes more than a fiftieth of the time.
         self._due = time.monotonic() + max(_SECONDS_BETWEEN_SAVES, 50 * (time.monotonic() - started))
@@ -134,15 +133,9 @@ class Checkpoint:
         if time.monotonic() >= self._due:
             self.save()
 
-    def _of(self, job: Job) -> Arrays:
-        saved = self._saved.items()
-        return {key.partition("/")[2]: array for key, array in saved if key.startswith(f"{job.part}/{_stem(job)}")}
-
     def _release(self) -> None:
-        for job in self._jobs:
-            for key in self._of(job):
-                del self._saved[f"{job.part}/{key}"]
-        self._jobs = []
+        self._saved = {key: array for key, array in self._saved.items() if not key.startswith(tuple(self._jobs))}
+        self._jobs = {}
         if self._saved:
             self.save()
         else:

@@ -7,13 +7,10 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from mdr_plugin.core.errors import InputError, UsageError
+from mdr_plugin.engine import Question
 from mdr_plugin.plugins.settings import Settings
-
-if TYPE_CHECKING:
-    from mdr_plugin.engine.cpu.layout import Task
 
 MAX_SAMPLES = 10_000_000
 MAX_CELLS = 700_000
@@ -57,26 +54,26 @@ def usable_cpus() -> int:
     return cpus
 
 
-def check_limits(task: "Task", settings: Settings, leaders: Sequence[int]) -> None:
-    calls, order = task.calls, settings.orders[-1]
-    models = [math.comb(calls.factors, order) for order in settings.orders]
-    if calls.samples > MAX_SAMPLES:
-        raise InputError(f"There are {calls.samples:,} samples, and the most is {MAX_SAMPLES:,}. Use --keep.")
-    if settings.threshold is not None and not task.is_status:
+def check_limits(question: Question, settings: Settings, leaders: Sequence[int]) -> None:
+    factors, order = question.factors, settings.orders[-1]
+    models = [math.comb(factors.count, order) for order in settings.orders]
+    if factors.samples > MAX_SAMPLES:
+        raise InputError(f"There are {factors.samples:,} samples, and the most is {MAX_SAMPLES:,}. Use --keep.")
+    if settings.threshold is not None and not question.is_status:
         raise UsageError(
             "--threshold is a ratio of cases to controls, but with covariates, strata or a quantitative trait "
             "cells are labelled by their residuals. Leave it out. (--keep-sex-chromosomes adjusts for sex.)"
         )
-    if order > calls.factors:
+    if order > factors.count:
         raise InputError(
-            f"--order {settings.order} needs {order} factors, but the data have {calls.factors}. Lower --order."
+            f"--order {settings.order} needs {order} factors, but the data have {factors.count}. Lower --order."
         )
     if max(models) >= 2**53:
         raise UsageError(
-            f"--order {settings.order} of {calls.factors:,} factors is {max(models):.1e} models, which no cluster "
+            f"--order {settings.order} of {factors.count:,} factors is {max(models):.1e} models, which no cluster "
             "could search. Lower --order, or choose variants with --extract or --region."
         )
-    cells, groups = calls.most_cells(order), task.membership.shape[1]
+    cells, groups = factors.most_cells(order), question.membership.shape[1]
     if cells * groups > MAX_CELLS:
         raise UsageError(
             f"A model of order {order} can have {cells:,} cells in each of {groups} groups, and the most is "

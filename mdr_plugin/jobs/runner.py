@@ -4,8 +4,10 @@ import logging
 from collections.abc import Sequence
 
 from mdr_plugin.jobs.checkpoint import Checkpoint
+from mdr_plugin.jobs.estimate import size_of
 from mdr_plugin.jobs.job import Job, Stage
 from mdr_plugin.jobs.limits import refuse_if_long
+from mdr_plugin.jobs.searching import search
 from mdr_plugin.jobs.watcher import Watcher
 
 _log = logging.getLogger("mdr_plugin")
@@ -17,7 +19,7 @@ class Runner:
         self._checkpoint = checkpoint
 
     def start(self, job: Job) -> None:
-        size = job.size
+        size = size_of(job)
         refuse_if_long(size, job.method.settings)
         for note in job.response.notes:
             _log.warning(note)
@@ -26,7 +28,7 @@ class Runner:
         self.watcher.started(size)
 
     def search(self, job: Job, stages: Sequence[Stage]) -> None:
-        job.search(stages, self._advanced)
+        search(job, stages, self._advanced)
 
     def run(self, job: Job | None) -> None:
         if job:

@@ -7,8 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mdr_plugin.core.contingency import Labelling, Tables, rounded
-from mdr_plugin.engine.cpu.layout import Task
-from mdr_plugin.engine.cpu.tables import count_tables
+from mdr_plugin.engine import Backend, Question
 from mdr_plugin.plugins import guards
 from mdr_plugin.plugins.measure import Floats, Measure
 from mdr_plugin.plugins.scheme import Integers, Scheme
@@ -38,19 +37,19 @@ class ReplicateJudge(Scorer):
     """The `Judge` of some replicates."""
 
     scheme: Scheme
-    task: Task
+    question: Question
+    backend: Backend
     responses: NDArray[np.integer]
-    threads: int = 1
 
     def test(self, models: Integers, train: Sequence[int], test: Sequence[int]) -> Tables:
         self._check(models, train, test)
-        return count_tables(self.task, self.responses, models, train, test, self.threads)
+        return self.backend.count_tables(self.responses, models, train, test)
 
     def fit(self, models: Integers, groups: Sequence[int]) -> Tables:
         self._check(models, groups, ())
-        return count_tables(self.task, self.responses, models, groups, groups, self.threads)
+        return self.backend.count_tables(self.responses, models, groups, groups)
 
     def _check(self, models: Integers, train: Sequence[int], test: Sequence[int]) -> None:
-        guards.check_groups(self.scheme, train, test, int(self.task.groups.max()) + 1)
+        guards.check_groups(self.scheme, train, test, int(self.question.groups.max()) + 1)
         count, order = (1, 1, *np.shape(models))[-2:]
-        guards.check_models(self.scheme, models, (len(self.responses), count, order), self.task.calls.factors)
+        guards.check_models(self.scheme, models, (len(self.responses), count, order), self.question.factors.count)

@@ -11,7 +11,10 @@ from mdr_plugin.core.errors import UsageError
 from mdr_plugin.core.p_values import least_permutations
 from mdr_plugin.host.host import Host
 from mdr_plugin.inference.adjustment import response
+from mdr_plugin.jobs.conclusion import observed_outcome, permuted_outcomes
+from mdr_plugin.jobs.estimate import size_of
 from mdr_plugin.jobs.job import Job
+from mdr_plugin.jobs.searching import search
 from mdr_plugin.plugins.options import build, flag_of, names_of
 from mdr_plugin.plugins.settings import Method
 from mdr_plugin.simulation.cohort import POPULATION, Simulated
@@ -34,8 +37,8 @@ class Arm:
     def finding(self, cohort: Simulated, seed: int) -> Finding:
         dataset = self._dataset(cohort)
         job = self._job(dataset, seed, self._own_permutations)
-        job.search(job.stages)
-        outcome, chosen, test = job.observed(), None, None
+        search(job, job.stages)
+        outcome, chosen, test = observed_outcome(job), None, None
         if outcome.conclusion is not None and outcome.chosen_test is not None:
             chosen = outcome.conclusion.choices[int(outcome.conclusion.best_order[0])].model[0].tolist()
             test = float(outcome.chosen_test[0])
@@ -54,12 +57,12 @@ class Arm:
 
     def null(self, cohort: Simulated, seed: int, permutations: int) -> Null:
         job = self._job(self._dataset(cohort), seed, permutations)
-        job.search(job.permuted_stages)
+        search(job, job.permuted_stages)
         return _null(job)
 
     def seconds(self, cohort: Simulated, seed: int, replicates: int) -> float:
         dataset, settings = self._dataset(cohort), self.method.settings
-        plain, permuted = (self._job(dataset, seed, count).size.seconds for count in (0, settings.permutations))
+        plain, permuted = (size_of(self._job(dataset, seed, count)).seconds for count in (0, settings.permutations))
         permuted_runs = (replicates if self._own_permutations else 1) + replicates * settings.signals
         return replicates * plain + permuted_runs * (permuted - plain)
 
@@ -80,7 +83,7 @@ class Arm:
 
 
 def _null(job: Job) -> Null:
-    outcomes = list(job.permuted())
+    outcomes = list(permuted_outcomes(job))
     tests = [merit for outcome in outcomes if outcome.chosen_test is not None for merit in outcome.chosen_test.tolist()]
     top = [np.concatenate([outcome.top_merits[order][:, 0] for outcome in outcomes]).tolist() for order in job.orders]
     return Null(tests or None, top)

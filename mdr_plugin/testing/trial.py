@@ -8,9 +8,11 @@ import numpy as np
 
 from mdr_plugin.core.dataset import Account, Dataset, Factor, Phenotype, Tally, pack
 from mdr_plugin.inference.adjustment import response
+from mdr_plugin.jobs.conclusion import observed_outcome, permuted_outcomes
 from mdr_plugin.jobs.job import Job
 from mdr_plugin.jobs.planning import plan_groups
 from mdr_plugin.jobs.scoring import ReplicateJudge
+from mdr_plugin.jobs.searching import search
 from mdr_plugin.measures import BalancedAccuracy
 from mdr_plugin.plugins import guards
 from mdr_plugin.plugins.scheme import Cohort, Conclusion, Judge, Leaders, Plan, Scheme
@@ -77,9 +79,9 @@ def plan_of(scheme: Scheme, columns: Columns) -> Plan:
 def rehearse(scheme: Scheme, columns: Columns) -> Rehearsal:
     cohort, stand = _cohort(columns), _Stand(scheme, plan_of(scheme, columns))
     job = Job(cohort, Method(_SETTINGS, BalancedAccuracy(), stand), response(cohort))
-    job.search(job.stages)
-    job.observed()
-    next(job.permuted())
+    search(job, job.stages)
+    observed_outcome(job)
+    next(permuted_outcomes(job))
     return Rehearsal(*stand.hearings)
 
 

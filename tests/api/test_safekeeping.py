@@ -14,7 +14,6 @@ from pathlib import Path
 import pytest
 
 from mdr_plugin.analysis import whole as analysis
-from mdr_plugin.jobs import job
 
 RUN = "run cohort.csv --permutations 19 --out r"
 MDR = [sys.executable, "-m", "mdr_plugin"]
@@ -31,7 +30,7 @@ def test_an_interrupted_rerun_keeps_the_tested_result(mdr, monkeypatch):
     def interrupt(*_):
         raise KeyboardInterrupt
 
-    monkeypatch.setattr(job.Job, "permuted", interrupt)
+    monkeypatch.setattr("mdr_plugin.analysis.significance.permuted_outcomes", interrupt)
     assert mdr(f"{RUN} --seed 2").status == 130
     after = on_disk()
     assert after.pop("r.checkpoint") and after == before

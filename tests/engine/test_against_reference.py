@@ -34,7 +34,7 @@ def assert_equals_reference(dataset, method):
     calls = np.array([dataset.calls(factor) for factor in range(len(dataset.factors))]).T.tolist()
     calls = [[None if call == MISSING else call for call in row] for row in calls]
     replicates = [
-        list(zip(calls, row, strict=True)) for row in job.shuffler.responses(0, options.permutations + 1).tolist()
+        list(zip(calls, row, strict=True)) for row in job.question.responses(0, options.permutations + 1).tolist()
     ]
     (tops, rows, best), *permuted = (
         plain_run(plain, method, samples, job.plan.groups.tolist()) for samples in replicates

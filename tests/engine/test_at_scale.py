@@ -11,17 +11,19 @@ from reference import PlainMdr
 from mdr_plugin.analysis.whole import analyse
 from mdr_plugin.core.dataset import MISSING
 from mdr_plugin.core.errors import InputError
-from mdr_plugin.engine.cpu import cost, search
+from mdr_plugin.engine import division
+from mdr_plugin.engine.cpu import search as cpu_search
 from mdr_plugin.engine.ranks import models_at
 from mdr_plugin.inference.adjustment import response
 from mdr_plugin.jobs.job import Job
+from mdr_plugin.jobs.searching import search
 from mdr_plugin.plugins.scheme import Plan, TrainingSet
 from mdr_plugin.validation import CrossValidation, NoValidation, ThreeWay
 
 
 def leaders(dataset, method):
     job = Job(dataset, method, response(dataset))
-    job.search(job.stages)
+    search(job, job.stages)
     return [
         (board.ranks.tolist(), board.merits.tolist()) for stage in job.stages for board in job.standing(stage).boards
     ]
@@ -43,7 +45,7 @@ COHORTS = {
 @pytest.mark.parametrize("measure", MEASURES)
 def test_the_sieve_loses_no_leader(measure, cohort, monkeypatch):
     fits = []
-    monkeypatch.setattr(search, "fit_sieve", lambda *given, fit=search.fit_sieve: fits.append(1) or fit(*given))
+    monkeypatch.setattr(cpu_search, "fit_sieve", lambda *given, fit=cpu_search.fit_sieve: fits.append(1) or fit(*given))
     random = np.random.default_rng(len(measure))
     calls = random_calls(random, 220, cohort["samples"], cohort["missing"], cohort["rarest"])
     status = random_status(random, cohort["samples"], cohort["cases"])
@@ -67,7 +69,7 @@ def test_the_sieve_loses_no_leader_under_weights(measure):
 @pytest.mark.parametrize("measure", ["nmi", "error", "f-measure"])
 @pytest.mark.parametrize("threshold", ["1", "0.01"])
 def test_the_sieve_keeps_the_first_of_many_tables_with_one_label(measure, threshold, monkeypatch):
-    monkeypatch.setattr("mdr_plugin.jobs.job.units_of", lambda *given: replace(cost.units_of(*given), size=30))
+    monkeypatch.setattr("mdr_plugin.engine.units_of", lambda *given: replace(division.units_of(*given), size=30))
     random = np.random.default_rng(7)
     dataset = dataset_of(random_calls(random, 50, 1500, rarest=0.45), random_status(random, 1500, 150))
     method = method_of(measure, order="2", permutations=70, threshold=threshold, threads=2)
@@ -86,9 +88,9 @@ def test_training_sets_may_be_any_unions_of_groups(order):
     calls = random_calls(random, 7, 90, missing=0.05)
     dataset = dataset_of(calls, random_status(random, 90, 40))
     job = Job(dataset, method_of(scheme=Unions(), order=str(order), permutations=1), response(dataset))
-    job.search(job.stages)
+    search(job, job.stages)
     rows = [[None if call == MISSING else call for call in row] for row in calls.T.tolist()]
-    for stage, weights in zip(job.stages, job.shuffler.responses(0, 2).tolist(), strict=True):
+    for stage, weights in zip(job.stages, job.question.responses(0, 2).tolist(), strict=True):
         for training, board in zip(job.plan.training_sets, job.standing(stage).boards, strict=False):
             samples = [(rows[i], weights[i]) for i in np.flatnonzero(np.isin(job.plan.groups, training.train))]
             models, scores = zip(*PlainMdr().ranking(order, samples)[:3], strict=True)
@@ -132,8 +134,8 @@ def test_threads_and_the_size_of_units_change_nothing(factors, order, monkeypatc
     random = np.random.default_rng(4)
     dataset = dataset_of(random_calls(random, factors, 150, 0.01), random_status(random, 150, 60))
     whole = leaders(dataset, method_of(order=order, permutations=3, threads=1))
-    monkeypatch.setattr(search, "_SECONDS_PER_CALL", 1e-5)
-    monkeypatch.setattr("mdr_plugin.jobs.job.units_of", lambda *given: replace(cost.units_of(*given), size=37))
+    monkeypatch.setattr(cpu_search, "_SECONDS_PER_CALL", 1e-5)
+    monkeypatch.setattr("mdr_plugin.engine.units_of", lambda *given: replace(division.units_of(*given), size=37))
     assert leaders(dataset, method_of(order=order, permutations=3, threads=5)) == whole
 
 
@@ -171,7 +173,7 @@ def test_nothing_overflows(samples):
         ]
 
     runs = []
-    for weights in job.shuffler.responses(0, 3):
+    for weights in job.question.responses(0, 3):
         folds = [merged(weights, job.plan.groups == fold) for fold in (0, 1)]
         groups = [0] * len(folds[0]) + [1] * len(folds[1])
         runs.append(

@@ -12,7 +12,9 @@ from mdr_plugin.core.dataset import MISSING, Covariate
 from mdr_plugin.core.errors import InputError
 from mdr_plugin.inference.adjustment import response
 from mdr_plugin.inference.permutations import Shuffler, p_values
+from mdr_plugin.jobs.conclusion import observed_outcome
 from mdr_plugin.jobs.job import Job
+from mdr_plugin.jobs.searching import search
 from mdr_plugin.validation import CrossValidation, NoValidation, ThreeWay
 
 COHORTS = 300
@@ -39,8 +41,8 @@ def rejections(cohorts, scheme):
     counts = np.zeros(2, int)
     for seed, dataset in enumerate(cohorts):
         job = Job(dataset, method_of(scheme=scheme, permutations=39, seed=seed, top=1, threads=1), response(dataset))
-        job.search(job.stages)
-        observed = job.observed()
+        search(job, job.stages)
+        observed = observed_outcome(job)
         test = PermutationTest(job, observed)
         counts[0] += bool(observed.conclusion) and p_values(observed.chosen_test, test.null_test)[0] <= 0.05
         counts[1] += min(top.p_adjusted[0] for top in test.tops.values()) <= 0.05

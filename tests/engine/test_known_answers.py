@@ -8,7 +8,6 @@ from cohorts import dataset_of, method_of, random_calls
 
 import mdr_plugin as mdr
 from mdr_plugin.analysis.whole import analyse
-from mdr_plugin.outputs.verdict import verdict
 
 AS_OTHERS_DO = {"measure": "balanced-accuracy", "unclassified": "drop", "permutations": 0}
 
@@ -64,5 +63,5 @@ def test_the_verdict_names_a_planted_pair_without_passengers():
         random = np.random.default_rng(seed)
         calls = random_calls(random, 8, 800, rarest=0.45)
         status = random.random(800) < 0.35 + 0.3 * ((calls[2] == 1) ^ (calls[5] == 1))
-        named.append(verdict(analyse(dataset_of(calls, status), method_of(order="1-4", permutations=99))).model.factors)
+        named.append(analyse(dataset_of(calls, status), method_of(order="1-4", permutations=99)).verdict.factors)
     assert named.count(["F2", "F5"]) >= 18

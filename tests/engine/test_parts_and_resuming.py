@@ -7,7 +7,8 @@ from cohorts import dataset_of, method_of, random_calls, random_status
 from mdr_plugin.analysis import parts
 from mdr_plugin.analysis.whole import analyse
 from mdr_plugin.core.errors import InputError, UsageError
-from mdr_plugin.engine.cpu import cost, search
+from mdr_plugin.engine import division
+from mdr_plugin.engine.cpu import search as cpu_search
 from mdr_plugin.jobs.checkpoint import Checkpoint, load_arrays, save_arrays
 from mdr_plugin.jobs.watcher import Watcher
 from mdr_plugin.validation import CrossValidation, NoValidation, ThreeWay
@@ -86,9 +87,9 @@ def resumed(dataset, method, watcher, path):
 
 @pytest.fixture
 def small_units(monkeypatch):
-    monkeypatch.setattr(search, "_SECONDS_PER_CALL", 2e-5)
-    monkeypatch.setattr(search, "_SECONDS_PER_PLACE", 0)
-    monkeypatch.setattr("mdr_plugin.jobs.job.units_of", lambda *given: replace(cost.units_of(*given), size=20))
+    monkeypatch.setattr(cpu_search, "_SECONDS_PER_CALL", 2e-5)
+    monkeypatch.setattr(cpu_search, "_SECONDS_PER_PLACE", 0)
+    monkeypatch.setattr("mdr_plugin.engine.units_of", lambda *given: replace(division.units_of(*given), size=20))
 
 
 @pytest.mark.parametrize("threads", [1, 3])

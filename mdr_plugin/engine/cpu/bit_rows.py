@@ -9,7 +9,7 @@ from collections.abc import Iterable
 import numpy as np
 from numpy.typing import NDArray
 
-from mdr_plugin.engine.cpu.compiler import Pointer, aligned_zeros, step
+from mdr_plugin.engine.cpu.compiler import Pointer, aligned_zeros, inline, step
 from mdr_plugin.engine.cpu.lanes import ROW_BYTES, STRIDE, add_bits, load_rows, splat, store_counts
 
 COLUMNS = ROW_BYTES
@@ -38,9 +38,19 @@ def fill(matrices: NDArray[np.uint8], slices: Iterable[NDArray[np.bool_]]) -> No
     matrices[-1, :-1] = columns.T
 
 
+@inline
+def first_tally(column: int, slices: int) -> int:
+    """Return where a column's first count lies, when each block of `COLUMNS` has so many slices in turn."""
+    return (column & -COLUMNS) * slices + (column & COLUMNS - 1)
+
+
 @step
 def tally(matrices: Pointer, matrix: int, rows: Pointer, start: int, stop: int, tallies: Pointer, at: int) -> None:
-    """Count the set bits of each column over `rows[start:stop]`; `matrix` and `rows` are offsets in bytes."""
+    """Count the set bits of each column over `rows[start:stop]`; `matrix` and `rows` are offsets in bytes.
+
+    The counts are held as binary digits, a row for each. Adding three rows of one digit gives a row of that digit and
+    a row of carries, as 1 + 1 + 1 = 11 in every column at once; so eight rows cost about eight such additions.
+    """
     ones = twos = fours = eights = digit_4 = digit_5 = digit_6 = digit_7 = splat(matrices, 0)
     while start < stop:
         bits = load_rows(matrices, matrix, rows, start)

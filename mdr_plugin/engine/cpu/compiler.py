@@ -86,7 +86,7 @@ def step(function: Callable[..., Any]) -> Any:
 
 
 def inline(function: Callable[..., Any]) -> Any:
-    """Mark a step that takes or gives vectors, which a real call would pass through memory."""
+    """Mark a step that is tiny, or that takes or gives vectors, which a real call would pass through memory."""
     return numba.njit(**INLINE_OPTIONS)(function)
 
 

@@ -1,9 +1,10 @@
 """From the tallies of runs to the counts of cells, a vector of models or replicates at a time.
 
 A suffix is counted in *planes*: one for each level but one, then one for missing calls if it has any. Its remaining
-level, and the prefix's largest cell, follow later by subtraction. The counted cells are laid out in *sheets*: one for
+level, and the prefix's largest cell, follow later by subtraction. The counted cells are laid out in *ledgers*: one for
 each group, one for their total, one of zeros, and one for each training set if some are other unions. Every
-training set is one sheet less another, so all folds come from one count.
+training set is one ledger less another, so all folds come from one count: with five folds, the second
+training set is the total less the second group's ledger.
 """
 
 from typing import Any, NamedTuple
@@ -18,18 +19,18 @@ from mdr_plugin.engine.cpu.prefixes import EVERYONE, Batch
 SUMS = 3
 
 
-class Sheets(NamedTuple):
+class Ledgers(NamedTuple):
     groups: int
     size: int
     pairs: Pointer
-    """By sheet, with `size` items in each; then by the prefix's cell, plane and lane."""
+    """By ledger, with `size` items in each; then by the prefix's cell, plane and lane."""
     sets: int
     first_member: Pointer
     members: Pointer
     """The groups of each training set. A set's members end where the next one's begin."""
     minuends: Pointer
     subtrahends: Pointer
-    """Where each training set's two sheets start."""
+    """Where each training set's two ledgers start."""
     has_unions: int
     margins: Pointer
     """The suffix's own cells, by vector of lanes, training set and plane."""
@@ -43,12 +44,16 @@ class Place(NamedTuple):
     slot: int
     cells: int
     has_uncalled: bool
+    """The prefix's slot and cells, and whether any sample lacks one of its calls."""
     levels: int
     planes: int
+    """The suffix's levels, and the planes in which they are counted."""
     tallies: int
     margins: int
+    """Where the first lane is in a run's tallies, and in the margins."""
     replicate: int
     rank: int
+    """Both are the first lane's."""
     rank_step: int
     """1 if the lanes are successive models, 0 if they are successive replicates."""
     lanes: int
@@ -149,30 +154,30 @@ def _choose_prefix_total(tallies: Any, batch: Any, sets: Any, place: Any, index:
 
 
 @step
-def sum_sets(sheets: Sheets, item: int, sums: Pointer, to: int, stride: int) -> None:
-    """Add up one item of the groups' sheets over each training set."""
+def sum_sets(ledgers: Ledgers, item: int, sums: Pointer, to: int, stride: int) -> None:
+    """Add up one item of the groups' ledgers over each training set."""
     keep_loops_rolled()
-    for training_set in range(sheets.sets):
+    for training_set in range(ledgers.sets):
         total = splat(sums, 0)
-        for member in range(sheets.first_member[training_set], sheets.first_member[training_set + 1]):
-            total += load(sheets.pairs, sheets.members[member] * sheets.size + item)
+        for member in range(ledgers.first_member[training_set], ledgers.first_member[training_set + 1]):
+            total += load(ledgers.pairs, ledgers.members[member] * ledgers.size + item)
         store(sums, to + training_set * stride, total)
 
 
 @inline
-def fill_cell(tallies: Any, batch: Batch, sheets: Sheets, place: Place, cell: int, to: int) -> None:
-    """Write the planes of one of the prefix's cells at `to` in each sheet; for `EVERYONE`, the suffixes' margins."""
+def fill_cell(tallies: Any, batch: Batch, ledgers: Ledgers, place: Place, cell: int, to: int) -> None:
+    """Write the planes of one of the prefix's cells at `to` in each ledger; for `EVERYONE`, the suffixes' margins."""
     keep_loops_rolled()
-    pairs, lanes, groups = sheets.pairs, width(sheets.pairs), sheets.groups
+    pairs, lanes, groups = ledgers.pairs, width(ledgers.pairs), ledgers.groups
     key = place.slot * batch.keys + cell * groups
     for plane in range(place.planes):
         item, total = to + plane * lanes, splat(pairs, 0)
         for group in range(groups):
             pair = sum_runs(tallies, batch, place.slot, key + group, plane, place.tallies)
-            store(pairs, group * sheets.size + item, pair)
+            store(pairs, group * ledgers.size + item, pair)
             total += pair
-        store(pairs, groups * sheets.size + item, total)
+        store(pairs, groups * ledgers.size + item, total)
         if place.slot == EVERYONE:
-            sum_sets(sheets, item, sheets.margins, place.margins + plane * lanes, place.planes * lanes)
-        elif sheets.has_unions:
-            sum_sets(sheets, item, pairs, (groups + 2) * sheets.size + item, sheets.size)
+            sum_sets(ledgers, item, ledgers.margins, place.margins + plane * lanes, place.planes * lanes)
+        elif ledgers.has_unions:
+            sum_sets(ledgers, item, pairs, (groups + 2) * ledgers.size + item, ledgers.size)

@@ -3,6 +3,9 @@
 An *entry* is a sample in a *strand*: a share of one group whose entries all add the same pair to their cell.
 A *run* is up to `LONGEST_RUN` entries of one cell and strand. A prefix's cells are numbered afresh: `UNCALLED`,
 then `LARGEST`, which has no runs because subtraction gives it, then the others that are not empty.
+
+Say that six samples have the prefix's calls 0, 1, 0, missing, 2 and 0, and share a strand. Then `UNCALLED` has the run
+[3], `LARGEST` is the call 0, and cells 2 and 3 have the runs [1] and [4]. Only those three rows are ever added up.
 """
 
 from typing import NamedTuple
@@ -11,16 +14,26 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mdr_plugin.engine.cpu.bit_rows import LONGEST_RUN
-from mdr_plugin.engine.cpu.calls import Calls, assign_cells
-from mdr_plugin.engine.cpu.compiler import Pointer, scratch, step
+from mdr_plugin.engine.cpu.calls import KernelCalls, assign_cells
+from mdr_plugin.engine.cpu.compiler import Pointer, inline, scratch, step
 from mdr_plugin.engine.cpu.lanes import LOOK_AHEAD, ROW_BYTES, STRIDE, keep_loops_rolled
+from mdr_plugin.engine.factors import Factors
 
 UNCALLED, LARGEST = 0, 1
 EVERYONE = 0
 """The slot of a batch whose `UNCALLED` cell has all the samples, to count a suffix by itself."""
 
 # The fields of a cursor, which lets a scan return early and go on where it was.
-RANK, STOP, SLOTS, TILE, SLOT, MODEL = range(6)
+RANK = 0
+STOP = 1
+"""The models from `RANK` to `STOP` are in no batch yet."""
+SLOTS = 2
+"""How many of the batch's slots are filled; 0 once it is scanned."""
+TILE = 3
+SLOT = 4
+"""The first tile (or last factor) and slot of the batch that are still to be scanned."""
+MODEL = 5
+"""From here on, the factors of the model at `RANK`."""
 
 
 class Entries(NamedTuple):
@@ -46,6 +59,7 @@ class Batch(NamedTuple):
     first_rank: Pointer
     most_cells: int
     cell_count: Pointer
+    groups: int
     keys: int
     first_run: Pointer
     totals: Pointer
@@ -67,16 +81,23 @@ def entries_of(members: NDArray[np.bool_], pairs: NDArray[np.integer], groups: N
     """Make entries of `members`, which is strands of a group by samples."""
     samples, strands = (index.astype(np.int32) for index in np.nonzero(members.T))
     strands += (groups[samples] * len(pairs)).astype(np.int32)
-    return Entries(len(samples), Pointer(samples), Pointer(strands), int(groups.max()) + 1, len(pairs), Pointer(pairs))
+    return Entries(
+        size=len(samples),
+        samples=Pointer(samples),
+        strands=Pointer(strands),
+        groups=int(groups.max()) + 1,
+        strands_per_group=len(pairs),
+        pairs=Pointer(pairs),
+    )
 
 
-def prefix_cells(calls: Calls, size: int) -> int:
+def prefix_cells(factors: Factors, size: int) -> int:
     """Return the most cells that a prefix can have, `UNCALLED` included."""
-    return 1 + min(calls.most_cells(size), calls.samples)
+    return 1 + min(factors.most_cells(size), factors.samples)
 
 
-def new_batch(calls: Calls, entries: Entries, order: int, suffix_size: int, most_prefixes: int) -> Batch:
-    strands, cells = entries.groups * entries.strands_per_group, prefix_cells(calls, order - suffix_size)
+def new_batch(factors: Factors, entries: Entries, *, order: int, suffix_size: int, most_prefixes: int) -> Batch:
+    strands, cells = entries.groups * entries.strands_per_group, prefix_cells(factors, order - suffix_size)
     runs = min(entries.size, cells * strands) + entries.size // LONGEST_RUN + 1
     room, keys = entries.size + STRIDE * runs, (cells + 1) * entries.groups
     slots = 1 + min(most_prefixes, max(4, 2**22 // room))
@@ -90,6 +111,7 @@ def new_batch(calls: Calls, entries: Entries, order: int, suffix_size: int, most
         first_rank=scratch(slots, np.int64),
         most_cells=cells,
         cell_count=scratch(slots, np.int64),
+        groups=entries.groups,
         keys=keys,
         first_run=scratch(slots * keys, np.int64),
         totals=scratch(slots * keys, entries.pairs.array.dtype),
@@ -98,40 +120,78 @@ def new_batch(calls: Calls, entries: Entries, order: int, suffix_size: int, most
         run_pair=scratch(slots * runs, entries.pairs.array.dtype),
         room=room,
         rows=scratch(slots * room + LOOK_AHEAD, np.int32),
-        codes=scratch(calls.samples + 4, np.uint8),
-        cells=scratch(calls.samples, np.int32),
+        codes=scratch(factors.samples + 4, np.uint8),
+        cells=scratch(factors.samples, np.int32),
         bins=scratch(entries.size, np.uint32),
-        places=scratch((1 + calls.most_cells(order - suffix_size)) * strands, np.int32),
+        places=scratch((1 + factors.most_cells(order - suffix_size)) * strands, np.int32),
     )
 
 
+@inline
+def run_count(batch: Batch, slot: int) -> int:
+    return batch.first_run[slot * batch.keys + batch.cell_count[slot] * batch.groups]
+
+
+@inline
+def has_uncalled(batch: Batch, slot: int) -> bool:
+    return batch.first_run[slot * batch.keys + LARGEST * batch.groups] > 0
+
+
+@inline
+def is_wanted(batch: Batch, slot: int, first: int, stop: int) -> bool:
+    """Say whether a slot has models left among these suffixes. EVERYONE is wanted if any other slot is."""
+    keep_loops_rolled()
+    last = batch.cursor[SLOTS] - 1 if slot == EVERYONE else slot
+    for other in range(max(slot, batch.cursor[SLOT]), last + 1):
+        if batch.first_suffix[other] < stop and first < batch.stop_suffix[other]:
+            return True
+    return False
+
+
 @step
-def next_batch(calls: Calls, entries: Entries, batch: Batch) -> None:
+def next_batch(calls: KernelCalls, entries: Entries, batch: Batch) -> None:
     """Fill the slots with the prefixes from the cursor's model on, and move the cursor past them."""
     keep_loops_rolled()
-    cursor, factors, end = batch.cursor, calls.factors, MODEL + batch.order
-    suffix = end - batch.suffix_size
-    slot = 0 if batch.cell_count[EVERYONE] == 0 else 1
+    cursor, suffix = batch.cursor, MODEL + batch.order - batch.suffix_size
+    slot = EVERYONE if batch.cell_count[EVERYONE] == 0 else EVERYONE + 1
     while slot < batch.slots and cursor[RANK] < cursor[STOP]:
-        cells = assign_cells(calls, cursor, np.intp(MODEL), suffix if slot else MODEL, batch.codes, batch.cells)
-        _sort_entries(calls.samples, entries, batch, slot, cells)
+        # EVERYONE has the empty prefix, and is sorted only once.
+        end = MODEL if slot == EVERYONE else suffix
+        last_cell = assign_cells(calls, cursor, start=np.intp(MODEL), stop=end, codes=batch.codes, cells=batch.cells)
+        _sort_entries(calls.samples, entries, batch, slot, last_cell)
         if slot != EVERYONE:
-            first, stop = cursor[suffix], factors
-            if batch.suffix_size == 2:
-                first = first * (2 * factors - first - 3) // 2 + cursor[suffix + 1] - 1
-                stop = factors * (factors - 1) // 2
-            batch.first_rank[slot], batch.first_suffix[slot] = cursor[RANK], first
-            batch.stop_suffix[slot] = min(stop, first + cursor[STOP] - cursor[RANK])
-            cursor[RANK] += batch.stop_suffix[slot] - first
-            position = suffix - 1
-            while position >= MODEL and cursor[position] == factors - (end - position):
-                position -= 1
-            if position >= MODEL:
-                cursor[position] += 1
-                for later in range(position + 1, end):
-                    cursor[later] = cursor[later - 1] + 1
+            _take_suffixes(calls.factors, batch, slot)
+            _next_prefix(calls.factors, batch)
         slot += 1
-    cursor[SLOTS], cursor[TILE], cursor[SLOT] = slot, 0, 1
+    cursor[SLOTS], cursor[TILE], cursor[SLOT] = slot, 0, EVERYONE + 1
+
+
+@inline
+def _take_suffixes(factors: int, batch: Batch, slot: int) -> None:
+    """Give the slot the models that share the cursor's prefix, as far as the cursor's stop."""
+    cursor, suffix = batch.cursor, MODEL + batch.order - batch.suffix_size
+    first, stop = cursor[suffix], factors
+    if batch.suffix_size == 2:
+        # The rank of a pair among all pairs.
+        first = first * (2 * factors - first - 3) // 2 + cursor[suffix + 1] - 1
+        stop = factors * (factors - 1) // 2
+    batch.first_rank[slot], batch.first_suffix[slot] = cursor[RANK], first
+    batch.stop_suffix[slot] = min(stop, first + cursor[STOP] - cursor[RANK])
+    cursor[RANK] += batch.stop_suffix[slot] - first
+
+
+@inline
+def _next_prefix(factors: int, batch: Batch) -> None:
+    """Move the cursor to the first model of the next prefix: of 5 factors, from (0, 3, 4) to (1, 2, 3)."""
+    keep_loops_rolled()
+    cursor, end = batch.cursor, MODEL + batch.order
+    position = end - batch.suffix_size - 1
+    while position >= MODEL and cursor[position] == factors - (end - position):
+        position -= 1
+    if position >= MODEL:
+        cursor[position] += 1
+        for later in range(position + 1, end):
+            cursor[later] = cursor[later - 1] + 1
 
 
 @step
@@ -151,21 +211,27 @@ def _sort_entries(samples: int, entries: Entries, batch: Batch, slot: int, last_
         if size > largest_size:
             largest, largest_size = cell, size
 
+    # The cell that gets no runs changes numbers with cell 1. EVERYONE's samples must all be counted.
+    uncounted = UNCALLED if slot == EVERYONE else largest
     key, run, place, spare = slot * batch.keys, 0, slot * batch.room, (slot + 1) * batch.room
     for turn in range(last_cell + 1):
-        # Cell 1 changes places with the largest; for EVERYONE, with the uncalled.
-        other = largest if slot != EVERYONE else UNCALLED
-        index = (other if turn == LARGEST else LARGEST if turn == other else turn) * strands
-        first_run = run
+        cell = turn
+        if turn == LARGEST:
+            cell = uncounted
+        elif turn == uncounted:
+            cell = LARGEST
+        index, first_run = cell * strands, run
         for _ in range(entries.groups):
             batch.first_run[key], batch.totals[key] = run, 0
             for strand in range(entries.strands_per_group):
                 size = places[index]
                 batch.totals[key] += size * entries.pairs[strand]
                 if turn == LARGEST:
+                    # Placing these out of the way is quicker than testing for them.
                     spare -= size
                     places[index] = spare
                 elif size:
+                    # Runs are padded to whole strides with the row of zeros.
                     places[index], end = place, place + (size + STRIDE - 1 & -STRIDE)
                     for padding in range(STRIDE):
                         rows[end - STRIDE + padding] = samples * ROW_BYTES
@@ -176,7 +242,7 @@ def _sort_entries(samples: int, entries: Entries, batch: Batch, slot: int, last_
                 index += 1
             key += 1
         if turn > LARGEST and run == first_run:
-            key -= entries.groups
+            key -= entries.groups  # An empty cell gets no number.
     batch.first_run[key], batch.run_start[slot * batch.runs + run] = run, place
     batch.cell_count[slot] = (key - slot * batch.keys) // entries.groups
     _place_entries(entries, batch.bins, places, rows)

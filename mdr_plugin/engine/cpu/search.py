@@ -1,24 +1,22 @@
 """Runs a scan over units of work on threads, and scores what survives it."""
 
-import threading
 import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, field
 
 import numpy as np
 
 from mdr_plugin.core.contingency import Tables
+from mdr_plugin.engine.backend import Sweep
 from mdr_plugin.engine.cpu.bit_rows import COLUMNS
 from mdr_plugin.engine.cpu.compiler import scratch
-from mdr_plugin.engine.cpu.cost import Units
 from mdr_plugin.engine.cpu.factor_scan import FactorScan
 from mdr_plugin.engine.cpu.layout import Worker
 from mdr_plugin.engine.cpu.prefixes import MODEL, RANK, SLOTS, STOP
 from mdr_plugin.engine.cpu.replicate_scan import ReplicateScan
-from mdr_plugin.engine.cpu.sieve import Merit, fit_sieve, fitting_cost, open_sieve
+from mdr_plugin.engine.cpu.sieve import fit_sieve, fitting_cost, open_sieve
 from mdr_plugin.engine.cpu.sifting import Survivors
-from mdr_plugin.engine.leaders import Leaderboard, floors
+from mdr_plugin.engine.leaders import floors
 from mdr_plugin.engine.ranks import models_at
 
 _SECONDS_PER_CALL = 0.05
@@ -28,42 +26,24 @@ _SECONDS_PER_PLACE = 1e-6
 _TABLES_IN_CACHE = 2**14
 
 
-@dataclass
-class Standing:
-    """How far the search of one order has come: its first `units_done` units are in the boards."""
-
-    boards: list[Leaderboard]
-    units_done: int = 0
-    lock: threading.Lock = field(default_factory=threading.Lock)
-    """Hold it to read the others while a search runs."""
-
-
 class Search:
-    """Carries a `Standing` to the end of its units."""
+    """Carries a sweep to the end of its units."""
 
-    def __init__(
-        self,
-        scan: FactorScan | ReplicateScan,
-        order: int,
-        merit: Merit,
-        sieved: bool,
-        units: Units,
-        standing: Standing,
-    ) -> None:
-        self._lock = standing.lock
-        self._scan, self._task, self._order, self._merit, self._sieved = scan, scan.task, order, merit, sieved
-        self._new_worker = scan.workers(order)
-        self._units, self._standing = units, standing
+    def __init__(self, scan: FactorScan | ReplicateScan, sweep: Sweep) -> None:
+        units, standing = sweep.units, sweep.standing
+        self._scan, self._layout, self._question = scan, scan.layout, scan.layout.question
+        self._order, self._report = sweep.order, sweep.report
+        self._units, self._standing, self._lock = units, standing, standing.lock
+        self._new_worker = scan.workers(sweep.order)
         self._places = sum(board.ranks.size for board in standing.boards)
         self._next_unit = standing.units_done
         self._finished_early: set[int] = set()
         self._scanned = standing.units_done * units.models // (units.size * units.parts)
-        self._sieve = open_sieve(scan.task, scan.replicates)
+        self._sieve = open_sieve(scan.layout, scan.replicates)
         self._scored_since_fit = 0
         self._stopped = False
 
-    def run(self, threads: int, model_seconds: float, report: Callable[[float], None]) -> None:
-        """Search, calling `report` now and then, on this thread, with the share that is done."""
+    def run(self, threads: int, model_seconds: float) -> None:
         budget = max(1, int(_SECONDS_PER_CALL / model_seconds))
         helpers = min(threads, self._units.size - self._next_unit) - 1
         worker, survivors = self._new_worker(), self._new_survivors()
@@ -72,7 +52,7 @@ class Search:
         with ThreadPoolExecutor(max(1, helpers)) as pool:
             try:
                 others = [pool.submit(self._help, budget) for _ in range(helpers)]
-                self._work(worker, survivors, budget, report)
+                self._work(worker, survivors, budget, self._report)
                 for other in others:
                     other.result()
             finally:
@@ -91,7 +71,7 @@ class Search:
         while (unit := self._take_unit()) is not None:
             cursor[RANK], cursor[STOP] = self._units.stretch(unit)
             if cursor[RANK] < cursor[STOP]:
-                cursor[MODEL:] = models_at(cursor[RANK], self._task.calls.factors, self._order)
+                cursor[MODEL:] = models_at(cursor[RANK], self._layout.calls.factors, self._order)
             while cursor[SLOTS] or cursor[RANK] < cursor[STOP]:
                 if self._stopped:
                     return
@@ -111,11 +91,16 @@ class Search:
             return self._next_unit - 1 if self._next_unit <= self._units.size else None
 
     def _new_survivors(self) -> Survivors:
-        enough, pair_type = min(2**18, max(2**13, self._places)), self._task.pair_type
+        enough, pair_type = min(2**18, max(2**13, self._places)), self._layout.pair_type
         room = enough + len(self._standing.boards) * self._scan.models_per_step * self._scan.replicates + COLUMNS
-        ranks, numbers = scratch(room, np.int64), scratch(room, np.int32)
-        high, classified = scratch(room, pair_type), scratch(room, pair_type)
-        return Survivors(enough, scratch(1, np.int64), ranks, numbers, high, classified)
+        return Survivors(
+            enough=enough,
+            size=scratch(1, np.int64),
+            ranks=scratch(room, np.int64),
+            boards=scratch(room, np.int32),
+            high=scratch(room, pair_type),
+            classified=scratch(room, pair_type),
+        )
 
     def _settle(self, survivors: Survivors, finished: list[int]) -> None:
         """Put the survivors on the boards; only then are the units that they came from done."""
@@ -131,19 +116,20 @@ class Search:
                 return
             merits, ranks = floors(self._standing.boards)
             wins_ties = ranks < self._units.stretch(self._standing.units_done)[0]
-        self._sieve = fit_sieve(self._task, self._merit, merits, wins_ties)
+        self._sieve = fit_sieve(self._layout, merits, wins_ties)
 
     def _score(self, survivors: Survivors) -> None:
-        task, size, boards = self._task, int(survivors.size[0]), self._standing.boards
+        layout, question = self._layout, self._question
+        size, boards = int(survivors.size[0]), self._standing.boards
         sets, replicates = np.divmod(survivors.boards.array[:size], self._sieve.lanes)
         merits = np.empty(size)
         for start in range(0, size, _TABLES_IN_CACHE):
             some = slice(start, min(size, start + _TABLES_IN_CACHE))
-            tp, fp = task.unpair(survivors.high.array[some])
-            cases, controls = task.unpair(survivors.classified.array[some])
-            all_cases, all_controls = task.set_totals[0][sets[some]], task.set_totals[1][sets[some]]
+            tp, fp = layout.unpair(survivors.high.array[some])
+            cases, controls = layout.unpair(survivors.classified.array[some])
+            all_cases, all_controls = question.set_totals[0][sets[some]], question.set_totals[1][sets[some]]
             tables = Tables(tp, fp, cases - tp, controls - fp, all_cases - cases, all_controls - controls)
-            merits[some] = self._merit(*task.labelling.as_measured(tables))
+            merits[some] = question.merit(*question.labelling.as_measured(tables))
         with self._lock:
             hopeful = np.flatnonzero(merits >= floors(boards)[0][sets, replicates])
             for number in np.flatnonzero(np.bincount(sets[hopeful])):
@@ -154,10 +140,10 @@ class Search:
 
     def _fit_is_due(self) -> bool:
         """Fit again once the tables let through have cost as much as a fit, if enough remain to repay it."""
-        cost = fitting_cost(self._task, self._scan.replicates)
+        cost = fitting_cost(self._layout, self._scan.replicates)
         remaining = self._units.models // self._units.parts - self._scanned
         tables_left = remaining * len(self._standing.boards) * self._scan.replicates
-        if not self._sieved or self._scored_since_fit < cost / 2 or tables_left < cost:
+        if not self._question.is_prunable or self._scored_since_fit < cost / 2 or tables_left < cost:
             return False
         self._scored_since_fit = 0
         return True

@@ -6,20 +6,17 @@ lay a straight line in `h(1 - h)` beneath those. The line decides only how many 
 one leads.
 """
 
-from collections.abc import Callable
-
 import numpy as np
 from numpy.typing import NDArray
 
 from mdr_plugin.core.contingency import high_counts
 from mdr_plugin.engine.cpu.bit_rows import COLUMNS
 from mdr_plugin.engine.cpu.compiler import Pointer, vector_scratch
-from mdr_plugin.engine.cpu.layout import Task
+from mdr_plugin.engine.cpu.layout import Layout
 from mdr_plugin.engine.cpu.sifting import Sieve
+from mdr_plugin.engine.question import Merit
 
 Floats = NDArray[np.float64]
-Merit = Callable[[Floats, Floats, Floats, Floats], Floats]
-"""Rounded scores of TP, FP, FN and TN, turned so that higher is better."""
 
 _HALVINGS = 9
 _RUNGS = np.array([0, 0.03, 0.12, 0.3, 0.6])
@@ -27,51 +24,51 @@ _RUNGS = np.array([0, 0.03, 0.12, 0.3, 0.6])
 _SLOPES = np.array([0, *(2 ** np.arange(-3, 6, 0.5))])
 
 
-def open_sieve(task: Task, replicates: int) -> Sieve:
+def open_sieve(layout: Layout, replicates: int) -> Sieve:
     """Return a sieve that every table passes."""
-    sets = len(task.training_sets)
-    return _as_sieve(task, np.full((sets, replicates), -1.0), np.zeros(sets), np.zeros(sets))
+    sets = len(layout.question.training_sets)
+    return _as_sieve(layout, np.full((sets, replicates), -1.0), np.zeros(sets), np.zeros(sets))
 
 
-def fitting_cost(task: Task, replicates: int) -> int:
+def fitting_cost(layout: Layout, replicates: int) -> int:
     """Return how many tables `fit_sieve` scores."""
-    return len(task.training_sets) * min(replicates, len(_RUNGS)) * _band_count(task) * _HALVINGS
+    return len(layout.question.training_sets) * min(replicates, len(_RUNGS)) * _band_count(layout) * _HALVINGS
 
 
-def fit_sieve(task: Task, merit: Merit, floors: Floats, wins_ties: NDArray[np.bool_]) -> Sieve:
+def fit_sieve(layout: Layout, floors: Floats, wins_ties: NDArray[np.bool_]) -> Sieve:
     """Return a sieve for these floors, which are by training set and replicate.
 
     `wins_ties` says where the last leader comes before all the models that are left.
     """
-    replicates = floors.shape[1]
+    replicates, merit = floors.shape[1], layout.question.merit
     rungs = np.sort(floors)[:, np.unique((_RUNGS * replicates).astype(int))]
-    base, slope = _lines(task, merit, rungs)
+    base, slope = _lines(layout, merit, rungs)
     rung = (floors[..., None] >= rungs[:, None]).sum(-1) - 1
-    cases, controls = task.set_totals.astype(float)
+    cases, controls = layout.question.set_totals.astype(float)
     nobody = np.zeros_like(cases)
     one_label = np.maximum(merit(cases, controls, nobody, nobody), merit(nobody, nobody, cases, controls))[:, None]
     bar = 1e-9 * ((one_label < floors) | ((one_label == floors) & wins_ties)).all(1)
-    return _as_sieve(task, np.take_along_axis(base, rung, 1), slope, bar)
+    return _as_sieve(layout, np.take_along_axis(base, rung, 1), slope, bar)
 
 
-def _band_count(task: Task) -> int:
-    return int(8 * task.calls.samples**0.5) + 16
+def _band_count(layout: Layout) -> int:
+    return int(8 * layout.calls.samples**0.5) + 16
 
 
-def _lines(task: Task, merit: Merit, floors: Floats) -> tuple[Floats, Floats]:
+def _lines(layout: Layout, merit: Merit, floors: Floats) -> tuple[Floats, Floats]:
     # Bands narrow toward the ends as sampling error does, so rounding outward loses as much in each.
-    edges = np.sin(np.linspace(0, np.pi / 2, 2 * (_band_count(task) // 2) + 1)) ** 2
+    edges = np.sin(np.linspace(0, np.pi / 2, 2 * (_band_count(layout) // 2) + 1)) ** 2
     balance = np.maximum(edges[:-1] * (1 - edges[:-1]), edges[1:] * (1 - edges[1:]))
-    cases, controls = task.set_totals.astype(float)[..., None, None]
+    cases, controls = layout.question.set_totals.astype(float)[..., None, None]
     everyone = np.maximum(cases + controls, 1)
-    youden = _most_youden_that_fails(merit, floors[..., None], edges, cases, controls, task.calls.samples)
+    youden = _most_youden_that_fails(merit, floors[..., None], edges, cases, controls, layout.calls.samples)
     least = youden**2 * (cases * controls / everyone) / balance
 
     # The rungs of a training set share one slope, so that the kernel has less to load.
     slopes = 4 * np.quantile(least[:, :1], 0.25, axis=-1, keepdims=True, method="lower") * _SLOPES
     bases = (least[..., None, :] - slopes[..., None] * balance).min(-1)
     # A rough rate at which tables of noise would pass each line.
-    unit = (task.weights.astype(float) ** 2).sum() / max(np.abs(task.weights).sum(), 1)
+    unit = (layout.question.weights.astype(float) ** 2).sum() / max(np.abs(layout.question.weights).sum(), 1)
     heights = np.maximum(bases[..., None] + slopes[..., None] * balance[::8], 0)
     best = (
         (np.exp(heights / (-3 * max(unit, 1))) * balance[::8] ** 2)
@@ -100,12 +97,18 @@ def _most_youden_that_fails(
     return np.where(fails > start, np.exp(fails), 0)
 
 
-def _as_sieve(task: Task, base: Floats, slope: Floats, bar: Floats) -> Sieve:
+def _as_sieve(layout: Layout, base: Floats, slope: Floats, bar: Floats) -> Sieve:
     """Fill whole blocks of lanes; for one response, every lane has the same line."""
     lanes = -(-base.shape[1] // COLUMNS) * COLUMNS
     replicate = np.minimum(np.arange(lanes), base.shape[1] - 1)
-    kind = f"f{task.pair_type.itemsize}"
-    lines = vector_scratch(len(base) * lanes, kind), Pointer(slope.astype(kind)), Pointer(bar.astype(kind))
-    lines[0].array[:] = base[:, replicate].ravel()
-    ratio, tie = task.labelling.threshold, -1 if task.labelling.tie == "high" else 0
-    return Sieve(int(task.pair(*np.array(ratio.as_integer_ratio()))) if ratio else 0, tie, lanes, *lines)
+    kind = f"f{layout.pair_type.itemsize}"
+    bases, ratio = vector_scratch(len(base) * lanes, kind), layout.question.labelling.threshold
+    bases.array[:] = base[:, replicate].ravel()
+    return Sieve(
+        threshold=int(layout.pair(*np.array(ratio.as_integer_ratio()))) if ratio else 0,
+        tie=-1 if layout.question.labelling.tie == "high" else 0,
+        lanes=lanes,
+        base=bases,
+        slope=Pointer(slope.astype(kind)),
+        bar=Pointer(bar.astype(kind)),
+    )

@@ -20,7 +20,7 @@ from mdr_plugin.engine.cpu.lanes import (
     store,
     width,
 )
-from mdr_plugin.engine.cpu.ledgers import SUMS, Place, Sheets, fill_cell, prefix_total
+from mdr_plugin.engine.cpu.ledgers import SUMS, Ledgers, Place, fill_cell, prefix_total
 from mdr_plugin.engine.cpu.prefixes import EVERYONE, LARGEST, UNCALLED, Batch
 
 
@@ -50,36 +50,36 @@ class Survivors(NamedTuple):
 
 
 @inline
-def sift(tallies: Any, batch: Batch, sheets: Sheets, sieve: Sieve, survivors: Survivors, place: Place) -> None:
+def sift(tallies: Any, batch: Batch, ledgers: Ledgers, sieve: Sieve, survivors: Survivors, place: Place) -> None:
     """Count and label the place's cells. For `EVERYONE`, only write the margins that the other slots need."""
     keep_loops_rolled()
-    lanes, is_variant = width(sheets.pairs), place.levels == 3
+    lanes, is_variant = width(ledgers.pairs), place.levels == 3
     for cell in range(place.cells):
         if cell > LARGEST or (cell == UNCALLED and place.has_uncalled):
-            fill_cell(tallies, batch, sheets, place, cell, is_variant * cell * place.planes * lanes)
+            fill_cell(tallies, batch, ledgers, place, cell=cell, to=cell * place.planes * lanes if is_variant else 0)
         if place.slot == EVERYONE:
             return
-        # With many levels the sheets would outgrow the cache, so each cell is labelled as soon as it is counted.
+        # With many levels the ledgers would outgrow the cache, so each cell is labelled as soon as it is counted.
         if not is_variant and cell == UNCALLED:
-            _start_sums(tallies, batch, sheets, place)
+            _start_sums(tallies, batch, ledgers, place)
         elif not is_variant and cell > LARGEST:
-            _label_cell(tallies, batch, sheets, sieve, place, cell)
+            _label_cell(tallies, batch, ledgers, sieve, place, cell)
 
-    tie = splat(sheets.pairs, sieve.tie)
-    for training_set in range(sheets.sets):
+    tie = splat(ledgers.pairs, sieve.tie)
+    for training_set in range(ledgers.sets):
         sums = training_set * (SUMS + place.planes) * lanes
         if is_variant:
-            classified = _classified(tallies, batch, sheets, place, training_set)
+            classified = _classified(tallies, batch, ledgers, place, training_set)
         else:
-            classified = load(sheets.running, sums)
+            classified = load(ledgers.running, sums)
         balance = normal(classified)
-        boundary = normal(splat(sheets.pairs, sieve.threshold)) if sieve.threshold else balance
+        boundary = normal(splat(ledgers.pairs, sieve.threshold)) if sieve.threshold else balance
         if is_variant:
-            high, rest = _label_variant(tallies, batch, sheets, place, training_set, classified, boundary, tie)
+            high, rest = _label_variant(tallies, batch, ledgers, place, training_set, classified, boundary, tie)
         else:
-            high, rest = load(sheets.running, sums + lanes), load(sheets.running, sums + 2 * lanes)
+            high, rest = load(ledgers.running, sums + lanes), load(ledgers.running, sums + 2 * lanes)
             for plane in range(place.levels - 1):
-                pair = load(sheets.running, sums + (SUMS + plane) * lanes)
+                pair = load(ledgers.running, sums + (SUMS + plane) * lanes)
                 high, rest = add_if_high(high, pair, boundary, tie), rest - pair
         high = add_if_high(high, rest, boundary, tie)
 
@@ -87,48 +87,53 @@ def sift(tallies: Any, batch: Batch, sheets: Sheets, sieve: Sieve, survivors: Su
         if hits:
             store(survivors.high, survivors.size[0], high)
             store(survivors.classified, survivors.size[0], classified)
-            _keep(survivors, hits, place.rank, place.rank_step, training_set * sieve.lanes + place.replicate)
+            board = training_set * sieve.lanes + place.replicate
+            _keep(survivors, hits, rank=place.rank, rank_step=place.rank_step, board=board)
 
 
 @inline
-def _classified(tallies: Any, batch: Batch, sheets: Sheets, place: Place, training_set: int) -> Vector:
+def _classified(tallies: Any, batch: Batch, ledgers: Ledgers, place: Place, training_set: int) -> Vector:
     """Return the samples of a training set that are called at every factor."""
-    called = prefix_total(tallies, batch, sheets.sets, place, training_set * (place.cells - 1))
+    called = prefix_total(tallies, batch, ledgers.sets, place, training_set * (place.cells - 1))
     if place.planes < place.levels:
         return called
-    return called - _margin(sheets, place, training_set, place.planes - 1)
+    return called - _margin(ledgers, place, training_set, place.planes - 1)
 
 
 @inline
-def _margin(sheets: Sheets, place: Place, training_set: int, plane: int) -> Vector:
+def _margin(ledgers: Ledgers, place: Place, training_set: int, plane: int) -> Vector:
     """Return a plane of the suffix, among the samples that are called at the prefix."""
-    lanes = width(sheets.pairs)
-    margin = load(sheets.margins, place.margins + (training_set * place.planes + plane) * lanes)
+    lanes = width(ledgers.pairs)
+    margin = load(ledgers.margins, place.margins + (training_set * place.planes + plane) * lanes)
     if not place.has_uncalled:
         return margin
-    plus, minus = sheets.minuends[training_set], sheets.subtrahends[training_set]
-    return margin - load_difference(sheets.pairs, plus, minus, plane * lanes)
+    plus, minus = ledgers.minuends[training_set], ledgers.subtrahends[training_set]
+    return margin - load_difference(ledgers.pairs, plus, minus, plane * lanes)
 
 
 @inline
 def _label_variant(
     tallies: Any,
     batch: Batch,
-    sheets: Sheets,
+    ledgers: Ledgers,
     place: Place,
     training_set: int,
     classified: Vector,
     boundary: Vector,
     tie: Vector,
 ) -> tuple[Vector, Vector]:
-    """Return the high cells' sum and the one cell left unlabelled, for a suffix of three levels."""
+    """Return the high cells' sum and the one cell left unlabelled, for a suffix of three levels.
+
+    Only two planes were counted. In each of the prefix's cells the third level is its total less those two, and
+    the largest cell is the suffix's margins less all the other cells.
+    """
     keep_loops_rolled()
-    pairs, lanes, totals = sheets.pairs, width(sheets.pairs), training_set * (place.cells - 1) - LARGEST
-    plus, minus = sheets.minuends[training_set], sheets.subtrahends[training_set]
-    first, second = _margin(sheets, place, training_set, np.intp(0)), _margin(sheets, place, training_set, np.intp(1))
+    pairs, lanes, totals = ledgers.pairs, width(ledgers.pairs), training_set * (place.cells - 1) - LARGEST
+    plus, minus = ledgers.minuends[training_set], ledgers.subtrahends[training_set]
+    first, second = _margin(ledgers, place, training_set, np.intp(0)), _margin(ledgers, place, training_set, np.intp(1))
     high, rest = splat(pairs, 0), classified
     for cell in range(LARGEST + 1, place.cells):
-        item, others = cell * place.planes * lanes, prefix_total(tallies, batch, sheets.sets, place, totals + cell)
+        item, others = cell * place.planes * lanes, prefix_total(tallies, batch, ledgers.sets, place, totals + cell)
         if place.planes == 3:
             others -= load_difference(pairs, plus, minus, item + 2 * lanes)
         rest -= others
@@ -141,29 +146,29 @@ def _label_variant(
 
 
 @inline
-def _start_sums(tallies: Any, batch: Batch, sheets: Sheets, place: Place) -> None:
+def _start_sums(tallies: Any, batch: Batch, ledgers: Ledgers, place: Place) -> None:
     """A set's sums are the classified, the high, the rest not yet labelled, and that rest in each plane."""
     keep_loops_rolled()
-    lanes = width(sheets.pairs)
-    for training_set in range(sheets.sets):
+    lanes = width(ledgers.pairs)
+    for training_set in range(ledgers.sets):
         sums = training_set * (SUMS + place.planes) * lanes
-        classified = _classified(tallies, batch, sheets, place, training_set)
-        store(sheets.running, sums, classified)
-        store(sheets.running, sums + lanes, splat(sheets.running, 0))
-        store(sheets.running, sums + 2 * lanes, classified)
+        classified = _classified(tallies, batch, ledgers, place, training_set)
+        store(ledgers.running, sums, classified)
+        store(ledgers.running, sums + lanes, splat(ledgers.running, 0))
+        store(ledgers.running, sums + 2 * lanes, classified)
         for plane in range(place.levels - 1):
-            store(sheets.running, sums + (SUMS + plane) * lanes, _margin(sheets, place, training_set, plane))
+            store(ledgers.running, sums + (SUMS + plane) * lanes, _margin(ledgers, place, training_set, plane))
 
 
 @inline
-def _label_cell(tallies: Any, batch: Batch, sheets: Sheets, sieve: Sieve, place: Place, cell: int) -> None:
+def _label_cell(tallies: Any, batch: Batch, ledgers: Ledgers, sieve: Sieve, place: Place, cell: int) -> None:
     keep_loops_rolled()
-    pairs, running, lanes, tie = sheets.pairs, sheets.running, width(sheets.pairs), splat(sheets.pairs, sieve.tie)
-    for training_set in range(sheets.sets):
+    pairs, running, lanes, tie = ledgers.pairs, ledgers.running, width(ledgers.pairs), splat(ledgers.pairs, sieve.tie)
+    for training_set in range(ledgers.sets):
         sums, end = training_set * (SUMS + place.planes) * lanes, (place.levels - 1) * lanes
-        plus, minus = sheets.minuends[training_set], sheets.subtrahends[training_set]
+        plus, minus = ledgers.minuends[training_set], ledgers.subtrahends[training_set]
         boundary = normal(splat(pairs, sieve.threshold) if sieve.threshold else load(running, sums))
-        others = prefix_total(tallies, batch, sheets.sets, place, training_set * (place.cells - 1) + cell - LARGEST)
+        others = prefix_total(tallies, batch, ledgers.sets, place, training_set * (place.cells - 1) + cell - LARGEST)
         if place.planes == place.levels:
             others -= load_difference(pairs, plus, minus, end)
         store(running, sums + 2 * lanes, load(running, sums + 2 * lanes) - others)
@@ -177,6 +182,7 @@ def _label_cell(tallies: Any, batch: Batch, sheets: Sheets, sieve: Sieve, place:
 
 @inline
 def _passing(high: Vector, classified: Vector, balance: Vector, sieve: Sieve, training_set: int, replicate: int) -> int:
+    """Return a bit for each lane whose chi-square reaches the sieve's line. Both sides are cleared of fractions."""
     excess = floats(dot(high, balance))
     cases, everyone = halves(classified)
     at_risk = halves(high)[1]
@@ -193,7 +199,10 @@ def _keep(survivors: Survivors, hits: int, rank: int, rank_step: int, board: int
     start = size = survivors.size[0]
     while hits:
         lane = lowest_bit(hits)
-        survivors.ranks[size], survivors.boards[size] = rank + lane * rank_step, board + lane * (1 - rank_step)
+        if rank_step:
+            survivors.ranks[size], survivors.boards[size] = rank + lane, board
+        else:
+            survivors.ranks[size], survivors.boards[size] = rank, board + lane
         survivors.high[size] = survivors.high[start + lane]
         survivors.classified[size] = survivors.classified[start + lane]
         size, hits = size + 1, hits & hits - 1

@@ -1,0 +1,63 @@
+"""Has the validation scheme conclude a searched job, for the observed data and for each permutation."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from mdr_plugin.engine import models_at
+from mdr_plugin.jobs.job import OBSERVED, Job, Stage
+from mdr_plugin.jobs.scoring import ReplicateJudge
+from mdr_plugin.plugins import guards
+from mdr_plugin.plugins.measure import Floats
+from mdr_plugin.plugins.scheme import Conclusion, Integers, Leaders
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """What some replicates found. Merits are rounded scores, turned so that higher is better."""
+
+    top_models: dict[int, Integers]
+    top_merits: dict[int, Floats]
+    """By order: replicates by the best models on all samples. A permutation keeps only its first."""
+    conclusion: Conclusion | None
+    chosen_test: Floats | None
+    """Each replicate's merit on held-out samples, of the order that it chose."""
+
+
+def observed_outcome(job: Job) -> Outcome:
+    return _conclude(job, OBSERVED, OBSERVED)
+
+
+def permuted_outcomes(job: Job) -> Iterator[Outcome]:
+    """Conclude the permutations in order, a bounded number at a time."""
+    for stage in job.permuted_stages[:: len(job.orders)]:
+        boards = (board for order in job.orders for board in job.standing(Stage(order, stage.replicates)).boards)
+        places = sum(board.ranks.shape[1] for board in boards)
+        size = max(1, min(2**23 // job.question.factors.samples, 2**18 // places))
+        for start in range(0, len(stage.replicates), size):
+            yield _conclude(job, stage.replicates, stage.replicates[start : start + size])
+
+
+def _conclude(job: Job, searched: range, replicates: range) -> Outcome:
+    """`replicates` are some of those that were `searched` together."""
+    scheme, question, factors = job.method.scheme, job.question, job.question.factors.count
+    rows = slice(replicates.start - searched.start, replicates.stop - searched.start)
+    leaders, top_models, top_merits = {}, {}, {}
+    for order in job.orders:
+        *boards, top = job.standing(Stage(order, searched)).boards
+        top_models[order], top_merits[order] = models_at(top.ranks[rows], factors, order), top.merits[rows]
+        leaders[order] = [
+            Leaders(models_at(board.ranks[rows], factors, order), job.scorer.turned(board.merits[rows].copy()))
+            for board in boards
+        ]
+    responses = question.responses(replicates.start, replicates.stop).astype(np.int32)
+    judge = ReplicateJudge(job.method.measure, question.labelling, scheme, question, job.backend, responses)
+    with guards.blamed_on(scheme):
+        conclusion = scheme.conclude(job.plan, leaders, judge)
+    if conclusion is None:
+        return Outcome(top_models, top_merits, None, None)
+    guards.check_conclusion(scheme, conclusion, job.orders, len(replicates), factors)
+    tests = np.array([judge.merit(judge.score(conclusion.choices[order].test)) for order in job.orders])
+    chosen_test = tests[conclusion.best_order - job.orders[0], np.arange(len(replicates))]
+    return Outcome(top_models, top_merits, conclusion, chosen_test)

@@ -1,0 +1,16 @@
+"""Tells whether saved standings are this job's."""
+
+import hashlib
+
+from mdr_plugin.jobs.job import Job
+
+
+def identity_of(job: Job) -> str:
+    """Digest all that the standings depend on, apart from which part this is. The back end is not among it."""
+    options = job.method.options | job.method.digests | {"signals": None}
+    division = [(stage, job.units(stage).size) for stage in job.stages], job.parts, job.plan.training_sets
+    digest = hashlib.sha256(repr((job.dataset.checksum(), options, job.method.providers, division)).encode())
+    # The first shuffle shows whether this NumPy draws the same numbers.
+    for array in (job.question.groups, job.question.responses(0, 2)):
+        digest.update(array.tobytes())
+    return digest.hexdigest()
