@@ -1,7 +1,14 @@
-"""Runs the pages' examples in order: a block with a title is saved as that file, and any other is executed."""
+"""Runs the pages' examples in order, and follows their links.
 
+A block with a title is saved as that file. One with no language shows whole lines of what the last example printed.
+Any other is executed.
+"""
+
+import io
 import re
+import shutil
 import subprocess
+from contextlib import redirect_stdout
 from pathlib import Path
 
 import pytest
@@ -9,6 +16,8 @@ import pytest
 import mdr_plugin
 from mdr_plugin import testing
 from mdr_plugin.host.offers import KINDS
+
+_BLOCK = re.compile(r'^```(\w*)(?: title="(.+?)")?\n(.*?)^```', re.MULTILINE | re.DOTALL)
 
 
 @pytest.fixture
@@ -22,19 +31,36 @@ def follow(checkout, tmp_path, monkeypatch, shell_environment):
         for name, target in links.items():
             Path(name).symlink_to(target)
         text, names = (checkout / page).read_text(), {"__name__": "__main__"}
-        blocks = re.findall(r'^```(\w+)(?: title="(.+?)")?\n(.*?)^```', text, re.MULTILINE | re.DOTALL)
+        blocks, printed = _BLOCK.findall(text), ""
         assert blocks
         for language, title, code in blocks:
             if title:
                 Path(title).write_text(code)
+            elif not language:
+                assert f"\n{code}" in f"\n{printed}", f"{page} shows\n{code}\nbut its example printed\n{printed}"
             elif language == "python":
-                exec(compile(code, page, "exec"), names)
+                with redirect_stdout(io.StringIO()) as output:
+                    exec(compile(code, page, "exec"), names)
+                printed = output.getvalue()
             else:
                 assert language == "sh"
-                subprocess.run(["bash", "-eo", "pipefail", "-c", code], check=True, env=environment)
+                command = ["bash", "-eo", "pipefail", "-c", code]
+                done = subprocess.run(
+                    command, env=environment, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True
+                )
+                printed = done.stdout
+                assert done.returncode == 0, printed
         return text
 
     return run_page
+
+
+@pytest.mark.skipif(not shutil.which("plink2"), reason="plink2 is not installed")
+def test_guide(follow, checkout):
+    text = follow("docs/guide.md", examples=checkout / "examples")
+    cells = mdr_plugin.load("demo/cohort.json").cells_frame()
+    shown = [(int(a), int(b), bool(bold)) for bold, a, b in re.findall(r"\| (\*\*)?(\d+) : (\d+)", text)]
+    assert shown == [(cell.cases, cell.controls, cell.risk == "high") for cell in cells.itertuples()]
 
 
 def test_usage(follow, checkout):
@@ -80,3 +106,26 @@ def test_switching(follow, reference_data):
     from_r = [line.split("\t") for line in (reference_data / "r-mdr/mdr1.top5.tsv").read_text().splitlines()[1:]]
     scores = [model.score for model in mdr_plugin.load("r.json").top]
     assert scores == pytest.approx([float(row[2]) for row in from_r])
+
+
+def prose(page):
+    return _BLOCK.sub("", page.read_text())
+
+
+def anchors(page):
+    """As GitHub makes them from the headings."""
+    headings = re.findall(r"^#+ (.+)", prose(page), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+def test_relative_links_and_anchors_resolve(checkout):
+    pages = [checkout / "README.md", checkout / "CHANGELOG.md", *checkout.glob("docs/*.md")]
+    links = [(page, link) for page in pages for link in re.findall(r"\]\((?!\w+:)([^)\s]+)\)", prose(page))]
+    assert links
+    broken = []
+    for page, link in links:
+        path, _, anchor = link.partition("#")
+        target = page.parent / path if path else page
+        if not target.exists() or (anchor and anchor not in anchors(target)):
+            broken.append(f"{page.name}: {link}")
+    assert broken == []
