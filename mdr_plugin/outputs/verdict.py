@@ -95,7 +95,8 @@ def _others(result: Result, model: TopModel) -> list[str]:
     if len(others) == 1:
         return [f"One other listed model is significant: {model_name(others[0].factors)}."]
     share = {0: "none", len(others): "all"}.get(sharing, f"{sharing:,}")
-    return [f"{len(others):,} other listed models are significant; {share} of them share a factor with this one."]
+    verb = "shares" if sharing == 1 else "share"
+    return [f"{len(others):,} other listed models are significant; {share} of them {verb} a factor with this one."]
 
 
 def signals_in_words(result: Result) -> str | None:

@@ -42,7 +42,7 @@ def follow(checkout, tmp_path, monkeypatch, shell_environment):
                 with redirect_stdout(io.StringIO()) as output:
                     exec(compile(code, page, "exec"), names)
                 printed = output.getvalue()
-            else:
+            elif language != "text":
                 assert language == "sh"
                 command = ["bash", "-eo", "pipefail", "-c", code]
                 done = subprocess.run(
@@ -129,3 +129,11 @@ def test_relative_links_and_anchors_resolve(checkout):
         if not target.exists() or (anchor and anchor not in anchors(target)):
             broken.append(f"{page.name}: {link}")
     assert broken == []
+
+
+def test_architecture_s_search_is_right_and_its_paths_exist(follow, checkout):
+    text = follow("docs/architecture.md")
+    paths = re.findall(r"`((?:\w+/)+(?:\w+\.(?:py|sh))?|\w+\.py)`", text)
+    roots = (checkout, checkout / "mdr_plugin", checkout / "mdr_plugin/engine")
+    assert [path for path in paths if not any((root / path).exists() for root in roots)] == []
+    assert {f"{path.parent.name}/" for path in checkout.glob("mdr_plugin/*/__init__.py")} <= set(paths)
