@@ -21,7 +21,7 @@ from mdr_plugin.core.files import changed_together
 )
 def command(result_path: Path, out: Path, formats: tuple[str, ...]) -> None:
     """Draw the report again from a saved result, as PREFIX.html."""
-    from mdr_plugin.outputs.figures import figure_files, save_figure
+    from mdr_plugin.outputs.figures import figure_files
     from mdr_plugin.outputs.report import write_report
     from mdr_plugin.result import Result
 
@@ -32,6 +32,6 @@ def command(result_path: Path, out: Path, formats: tuple[str, ...]) -> None:
     with changed_together():
         write_report(result, named(out, ".html"))
         for suffix, figure in figures.items():
-            save_figure(figure, named(out, suffix))
+            figure.save(named(out, suffix))
     for suffix in (".html", *figures):
         click.echo(named(out, suffix))

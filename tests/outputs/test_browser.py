@@ -5,7 +5,7 @@ from xml.etree import ElementTree
 
 import pytest
 from matplotlib.image import imread
-from outputs.made_up import made_up, variants
+from outputs.made_up import exposure, made_up, variants
 from selenium import webdriver
 from selenium.webdriver.common.by import By
 from selenium.webdriver.support.wait import WebDriverWait
@@ -68,8 +68,27 @@ def test_the_page_works_offline_keeps_names_as_text_sorts_and_saves_figures(brow
         browser.find_element(By.CSS_SELECTOR, f"[data-name=cells-order2] [data-format={extension}]").click()
         WebDriverWait(browser, 60).until(lambda _, name=f"cells-order2.{extension}": (tmp_path / name).exists())
     svg = ElementTree.parse(tmp_path / "cells-order2.svg").getroot()
-    assert "<b>x</b>" in [element.text for element in svg]
+    assert "<b>x</b>" in [element.text for element in svg.iterfind(".//{*}text")]
     pixels = imread(tmp_path / "cells-order2.png")
     assert pixels.shape[1] == int(int(svg.get("width")) * 300 / 96)
     assert pixels[..., :3].std() > 0.1
     assert browser.get_log("browser") == []
+
+
+def test_figures_hold_all_their_text_share_no_id_or_style_and_fit_a_narrow_window(browser, tmp_path):
+    factors = [*variants("W" * 80, "rs2"), exposure("a long name of a site", 4), *variants(*"abcde")]
+    write_report(made_up(factors, [1] * 8), tmp_path / "a.html")
+    browser.get((tmp_path / "a.html").as_uri())
+    outside = """return [...document.querySelectorAll('svg text, svg path:not(defs *)')].filter((shape) => {
+        const inner = shape.getBoundingClientRect(), outer = shape.closest('svg').getBoundingClientRect();
+        return Math.max(outer.left - inner.left, inner.right - outer.right,
+                        outer.top - inner.top, inner.bottom - outer.bottom) > 0.5;
+    }).map((shape) => shape.outerHTML)"""
+    assert browser.execute_script(outside) == []
+    ids = browser.execute_script("return [...document.querySelectorAll('[id]')].map((element) => element.id)")
+    assert len(ids) == len(set(ids))
+    assert browser.execute_script("return document.styleSheets.length") == 1
+    names = [svg.accessible_name for svg in browser.find_elements(By.CSS_SELECTOR, "svg")]
+    assert len(names) == 10 and names[-2:] == ["The permutation distributions", "The interaction graph"]
+    browser.set_window_size(500, 900)
+    assert browser.execute_script("return document.documentElement.scrollWidth <= innerWidth")

@@ -73,12 +73,12 @@ def test_multiqc_gets_one_row_named_after_the_prefix_with_names_as_text(tmp_path
     assert row.keys() <= content["headers"].keys()
 
 
-def test_a_runs_outputs_load_no_heavy_library(tmp_path):
+def test_a_runs_outputs_load_no_heavy_library_but_matplotlib_without_pyplot(tmp_path):
     made_up().save(tmp_path / "a.json")
     script = (
         "import sys, pathlib; from mdr_plugin import outputs, result; "
         "outputs.write_outputs(result.Result.load('a.json'), pathlib.Path('b')); "
-        "print(*{'matplotlib', 'numba', 'pandas', 'scipy'} & set(sys.modules))"
+        "print(*{'matplotlib.pyplot', 'numba', 'pandas', 'scipy'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path, text=True).split() == []
 

@@ -1,74 +1,55 @@
 """A model's cells: the genotype grid of the MDR papers, or a list of bars where no grid would fit a page."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import dataclass
 from itertools import combinations, product
 from math import inf, prod
 
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.collections import PolyCollection
+from matplotlib.figure import Figure
+from matplotlib.patches import Patch
+
 from mdr_plugin.core.dataset import Factor
-from mdr_plugin.outputs.figures.shapes import (
-    COOL,
-    COOL_TINT,
-    GREY,
-    PALE_GREY,
-    WARM,
-    WARM_TINT,
-    WHITE,
-    Box,
-    Drawing,
-    Line,
-    Shape,
-    Text,
-    fitted,
-    legend,
-    shortened,
-    stacked,
-    swatch,
-    text_width,
-)
+from mdr_plugin.outputs.figures import style
+from mdr_plugin.outputs.figures.labels import bold_within, shortened, text_width
 from mdr_plugin.outputs.tables import fullest
 from mdr_plugin.outputs.wording import Terms, mean_decimals, mean_text
 from mdr_plugin.result import Cell
 
-_SHADES = {"high": WARM_TINT, "low": COOL_TINT, None: WHITE}
-_CELL_SIZES = {4: (104, 130), 12: (100, 88), 27: (76, 70), 81: (64, 56), inf: (52, 46)}
-"""Width and height, by the most cells that a grid may have for them."""
-_MAX_GRID_WIDTH = 1000
+_SHADES = {"high": style.WARM_TINT, "low": style.COOL_TINT, None: style.WHITE}
+_CELL_SIZES = {4: (78, 98), 12: (75, 66), 27: (57, 53), 81: (48, 42), inf: (39, 35)}
+"""Width and height in points, by the most cells that a grid may have for them."""
+_MAX_GRID_WIDTH = 750
 _MAX_GRID_ROWS = 27
-_MAX_LABEL = 150
-_PANEL_GAP = 12
-_BAND = 24
-"""The depth of one factor's headings."""
+_MAX_LABEL = 112
+_PANEL_GAP = 9
+_HEADING_DEPTH = 18
+_COUNT_ROOM, _MEAN_ROOM = 13, 11
 _LISTED = 32
 
 
 @dataclass(frozen=True)
-class _Axis:
+class _Side:
     """Factors nested along one side of the grid, outermost first."""
 
     factors: Sequence[Factor]
     step: float
 
-    @property
-    def count(self) -> int:
-        return prod(len(factor.levels) for factor in self.factors)
-
-    @property
-    def length(self) -> float:
-        return self.span(0)
-
-    def span(self, depth: int) -> float:
+    def span(self, depth: int = 0) -> float:
         """The length of a block that holds all levels of the factors from `depth` inward."""
         if depth == len(self.factors):
             return self.step
         return len(self.factors[depth].levels) * self._stride(depth) - self._gap(depth)
 
-    def blocks(self, depth: int) -> Iterator[tuple[dict[str, str], float]]:
-        """Yield the levels of the factors outside `depth`, and the start, of each such block."""
-        outer = self.factors[:depth]
-        for choice in product(*(enumerate(factor.levels) for factor in outer)):
-            levels = {factor.name: level for factor, (_, level) in zip(outer, choice, strict=True)}
-            yield levels, sum(index * self._stride(nesting) for nesting, (index, _) in enumerate(choice))
+    def start(self, levels: Sequence[str]) -> float:
+        """Of the block that has these levels of the outermost factors."""
+        return sum(self.factors[depth].levels.index(level) * self._stride(depth) for depth, level in enumerate(levels))
+
+    def blocks(self, depth: int | None = None) -> list[tuple[str, ...]]:
+        """Every choice of levels of the factors outside `depth`; by default, of all."""
+        return list(product(*(factor.levels for factor in self.factors[:depth])))
 
     def _stride(self, depth: int) -> float:
         return self.span(depth + 1) + self._gap(depth)
@@ -77,34 +58,138 @@ class _Axis:
         return _PANEL_GAP * (len(self.factors) - 1 - depth)
 
 
-def draw_cells(factors: list[Factor], cells: list[Cell], names: Terms) -> Drawing:
-    axes = _axes(factors, cells)
-    entries = [
-        (swatch(WARM), names.cases),
-        (swatch(COOL), names.controls),
-        (swatch(WARM_TINT, GREY), names.high),
-        (swatch(COOL_TINT, GREY), names.low),
+def draw_cells(factors: list[Factor], cells: list[Cell], names: Terms) -> Figure:
+    sides = _sides(factors, cells)
+    figure = _grid(factors, cells, *sides) if sides else _list(factors, cells)
+    keys = [
+        Patch(facecolor=style.WARM, label=names.cases),
+        Patch(facecolor=style.COOL, label=names.controls),
+        Patch(facecolor=style.WARM_TINT, edgecolor=style.GREY, label=names.high),
+        Patch(facecolor=style.COOL_TINT, edgecolor=style.GREY, label=names.low),
     ]
-    gaps = axes is not None and len(cells) < axes[0].count * axes[1].count
+    gaps = sides and len(cells) < _size(factors)
     if gaps or any(cell.risk is None for cell in cells):
-        entries.append((swatch(WHITE, GREY), "Empty" if gaps else "No label"))
-    return stacked(_grid(factors, cells, *axes) if axes else _list(factors, cells), legend(entries))
+        keys.append(Patch(facecolor=style.WHITE, edgecolor=style.GREY, label="Empty" if gaps else "No label"))
+    remark = None if sides or len(cells) <= _LISTED else f"The {_LISTED} fullest of {len(cells):,} occupied cells"
+    style.add_legend(figure, keys, handle_length=1.1, title=remark)
+    return figure
 
 
-def _axes(factors: list[Factor], cells: list[Cell]) -> tuple[_Axis, _Axis] | None:
+def _sides(factors: list[Factor], cells: list[Cell]) -> tuple[_Side, _Side] | None:
     """Deal the factors to columns and rows so that the grid is as shallow as the page's width allows."""
-    size = prod(len(factor.levels) for factor in factors)
-    width, height = next(box for most, box in _CELL_SIZES.items() if size <= most)
-    width = max(width, 2 * round(text_width(f"{_tallest(cells):,}", 10)) + 10)
-    height += 14 * any(cell.shown_mean is not None for cell in cells)
+    if _size(factors) > _MAX_GRID_ROWS * _MAX_GRID_WIDTH / _CELL_SIZES[inf][0]:
+        return None  # Without measuring thousands of means.
+    least_width, height = next(box for most, box in _CELL_SIZES.items() if _size(factors) <= most)
+    means = [text_width(mean, style.NORMAL, "bold") + 3 for mean in _means(cells, cells) if mean]
+    width = max([least_width, 2 * text_width(f"{_tallest(cells):,}", style.NORMAL) + 7, *means])
+    steps = {factor.name: max(width, _label_width(factor) + 6) for factor in factors}
+    height += _MEAN_ROOM * any(means)
     choices = []
     for count in range(1, max(2, len(factors))):
         for across in combinations(factors[::-1], count):
-            columns = _Axis(across, max(width, _label_width(across[-1]) + 4))
-            rows = _Axis([factor for factor in factors[::-1] if factor not in across], height)
-            if columns.length <= _MAX_GRID_WIDTH and rows.count <= _MAX_GRID_ROWS:
+            columns = _Side(across, steps[across[-1].name])
+            rows = _Side([factor for factor in factors[::-1] if factor not in across], height)
+            if columns.span() <= _MAX_GRID_WIDTH and _size(rows.factors) <= _MAX_GRID_ROWS:
                 choices.append((columns, rows))
-    return min(choices, key=lambda axes: axes[1].count, default=None)
+    return min(choices, key=lambda sides: _size(sides[1].factors), default=None)
+
+
+def _grid(factors: list[Factor], cells: list[Cell], columns: _Side, rows: _Side) -> Figure:
+    """One `Axes` holds all cells, because one for each would take seconds."""
+    figure, axes = style.diagram(columns.span(), rows.span())
+    _label_side(axes, columns, upright=False)
+    if rows.factors:
+        _label_side(axes, rows, upright=True)
+
+    def starts(side: _Side) -> list[float]:
+        return [side.start([cell.levels[factors.index(factor)] for factor in side.factors]) for cell in cells]
+
+    lefts, tops = starts(columns), starts(rows)
+    risks = {(left, top): cell.risk for left, top, cell in zip(lefts, tops, cells, strict=True)}
+    corners = list(product(map(columns.start, columns.blocks()), map(rows.start, rows.blocks())))
+    _shade(axes, corners, columns.step, rows.step, [_SHADES[risks.get(corner)] for corner in corners], style.GREY)
+
+    size, tallest, means = style.NORMAL if columns.step > 60 else style.SMALL, _tallest(cells), _means(cells, cells)
+    pitch = max(min(columns.step * 0.4, 26), text_width(f"{tallest:,}", size) + 3)
+    scale = (rows.step - _COUNT_ROOM - _MEAN_ROOM * any(means)) / tallest
+    middles, floors = np.add(lefts, columns.step / 2), np.add(tops, rows.step - 0.3)
+    for counts, colour, shift in _series(cells):
+        places, heights = middles + shift * pitch, scale * np.array(counts)
+        axes.bar(places, -heights, 0.84 * pitch, floors, color=colour, in_layout=False)
+        for x, y, count in zip(places, floors - heights - 2.5, counts, strict=True):
+            axes.text(x, y, f"{count:,}", size=size, ha="center", in_layout=False)
+    for x, top, mean in zip(middles, tops, means, strict=True):
+        if mean:
+            axes.text(x, top + 10, mean, size=size, ha="center", weight="bold", in_layout=False)
+    return figure
+
+
+def _label_side(axes: Axes, side: _Side, upright: bool) -> None:
+    """An outer factor heads each of its panels with its level; the innermost heads every panel with its name."""
+    axis, blocks = axes.yaxis if upright else axes.xaxis, side.blocks()
+    ticks = [side.start(levels) + side.step / 2 for levels in blocks]
+    axis.set_ticks(ticks, [shortened(levels[-1], _MAX_LABEL) for levels in blocks])
+    axis.set_tick_params(length=0, pad=4, labelsize=style.LARGE, label1On=upright, label2On=not upright)
+    beyond_ticks = _label_width(side.factors[-1]) + 12 if upright else 19
+    draw_rule = axes.vlines if upright else axes.hlines
+    for depth, factor in enumerate(side.factors):
+        outward = len(side.factors) - 1 - depth
+        inside = depth + 1 if outward else depth
+        span, baseline = side.span(inside), -beyond_ticks - _HEADING_DEPTH * outward
+        for levels in side.blocks(inside):
+            start = side.start(levels)
+            x, y = (baseline, start + span / 2) if upright else (start + span / 2, baseline)
+            heading = bold_within(f"{factor.name} = {levels[-1]}" if outward else factor.name, span, style.HEADING)
+            axes.text(x, y, **heading, rotation=90 * upright, rotation_mode="anchor")
+            if outward:
+                draw_rule(baseline + 4.5, start, start + span, style.INK, linewidth=0.75, clip_on=False)
+
+
+def _list(factors: list[Factor], cells: list[Cell]) -> Figure:
+    """A row for each of the fullest cells, high risk first."""
+    shown = sorted(fullest(cells, _LISTED), key=lambda cell: (cell.risk != "high", -cell.cases - cell.controls))
+    widths = [max(_label_width(factor), min(82, text_width(factor.name, weight="bold"))) + 10 for factor in factors]
+    start, length, step, tallest, means = sum(widths), 165, 18, _tallest(shown), _means(shown, cells)
+    total = start + length + text_width(f"{tallest:,}") + 9 + max(map(text_width, means), default=0)
+    figure, axes = style.diagram(total, step * max(1, len(shown)))
+    middles = step * (np.arange(len(shown)) + 0.5)
+    corners = [(0.0, y - step / 2) for y in middles]
+    _shade(axes, corners, total, step, [_SHADES[cell.risk] for cell in shown], style.PALE_GREY)
+    for index, (factor, width) in enumerate(zip(factors, widths, strict=True)):
+        x = sum(widths[:index]) + width / 2
+        axes.text(x, -6, **bold_within(factor.name, width - 6, style.NORMAL))
+        for y, cell in zip(middles, shown, strict=True):
+            level = shortened(cell.levels[index], _MAX_LABEL)
+            axes.text(x, y + 3, level, size=style.LARGE, ha="center", in_layout=False)
+    for counts, colour, shift in _series(shown):
+        bars = axes.barh(middles + shift * 7.2, np.multiply(counts, length / tallest), 6.4, start, color=colour)
+        axes.bar_label(bars, [f"{count:,}" for count in counts], padding=2, size=6.75, in_layout=False)
+    if any(means):
+        axes.text(total - 4, -6, "Mean", ha="right", weight="bold")
+        for y, mean in zip(middles, means, strict=True):
+            axes.text(total - 4, y + 3, mean, ha="right")
+    return figure
+
+
+def _shade(
+    axes: Axes, corners: list[tuple[float, float]], width: float, height: float, shades: list[str], edge: str
+) -> None:
+    frames = [[(x, y), (x + width, y), (x + width, y + height), (x, y + height)] for x, y in corners]
+    axes.add_collection(PolyCollection(frames, facecolors=shades, edgecolors=edge, clip_on=False, zorder=0))
+
+
+def _series(cells: list[Cell]) -> list[tuple[list[int], str, float]]:
+    """The counts, colour and side of the bars of cases, then of controls."""
+    return [([cell.cases for cell in cells], style.WARM, -0.5), ([cell.controls for cell in cells], style.COOL, 0.5)]
+
+
+def _means(shown: list[Cell], cells: list[Cell]) -> list[str]:
+    decimals = mean_decimals(cells)
+    return ["" if cell.shown_mean is None else mean_text(cell.shown_mean, decimals) for cell in shown]
+
+
+def _size(factors: Sequence[Factor]) -> int:
+    return prod(len(factor.levels) for factor in factors)
 
 
 def _tallest(cells: list[Cell]) -> int:
@@ -112,83 +197,4 @@ def _tallest(cells: list[Cell]) -> int:
 
 
 def _label_width(factor: Factor) -> float:
-    return min(_MAX_LABEL, max(text_width(level, 12) for level in factor.levels) + 1)
-
-
-def _grid(factors: list[Factor], cells: list[Cell], columns: _Axis, rows: _Axis) -> Drawing:
-    left = _BAND * len(rows.factors) + _label_width(rows.factors[-1]) + 4 if rows.factors else 0
-    top = _BAND * len(columns.factors) + 14
-    shapes = [*_headings(columns, left, upright=False), *_headings(rows, top, upright=True)]
-    by_levels = {tuple(cell.levels): cell for cell in cells}
-    tallest, decimals = _tallest(cells), mean_decimals(cells)
-    for column, x in columns.blocks(len(columns.factors)):
-        level = shortened(column[columns.factors[-1].name], columns.step, 12)
-        shapes.append(Text(left + x + columns.step / 2, top - 6, level))
-        for row, y in rows.blocks(len(rows.factors)):
-            cell = by_levels.get(tuple((column | row)[factor.name] for factor in factors))
-            frame = Box(left + x, top + y, columns.step, rows.step, _SHADES[cell.risk if cell else None], GREY)
-            shapes += [frame, *(_bars(cell, frame, tallest, decimals) if cell else [])]
-    for row, y in rows.blocks(len(rows.factors)) if rows.factors else []:
-        level = shortened(row[rows.factors[-1].name], _MAX_LABEL, 12)
-        shapes.append(Text(left - 7, top + y + rows.step / 2 + 4, level, anchor="end"))
-    return Drawing(left + columns.length, top + rows.length, shapes)
-
-
-def _headings(axis: _Axis, start: float, upright: bool) -> Iterator[Shape]:
-    """An outer factor heads each of its panels with its level; the innermost heads every panel with its name."""
-    for depth, factor in enumerate(axis.factors):
-        innermost = depth == len(axis.factors) - 1
-        inside = depth if innermost else depth + 1
-        span, band = axis.span(inside), _BAND * depth + 12
-        for levels, offset in axis.blocks(inside):
-            heading = factor.name if innermost else f"{factor.name} = {levels[factor.name]}"
-            middle = start + offset + span / 2
-            x, y = (band, middle) if upright else (middle, band)
-            yield fitted(Text(x, y, heading, 13, bold=True, upright=upright), span)
-            if not innermost:
-                yield Line(band + 6, start + offset, 0, span) if upright else Line(start + offset, band + 6, span, 0)
-
-
-def _bars(cell: Cell, frame: Box, tallest: int, decimals: int) -> Iterator[Shape]:
-    headroom = 17 if cell.shown_mean is None else 31
-    floor, middle = frame.y + frame.height - 0.4, frame.x + frame.width / 2
-    size = 11 if frame.width > 80 else 10
-    pitch = max(min(frame.width * 0.4, 34), text_width(f"{tallest:,}", size) + 2)
-    for count, colour, x in ((cell.cases, WARM, middle - pitch / 2), (cell.controls, COOL, middle + pitch / 2)):
-        height = (frame.height - headroom) * count / tallest
-        if count:
-            yield Box(x - pitch * 0.42, floor - height, pitch * 0.84, height, colour)
-        yield Text(x, floor - height - 3, f"{count:,}", size)
-    if cell.shown_mean is not None:
-        yield fitted(Text(middle, frame.y + 13, mean_text(cell.shown_mean, decimals), size, bold=True), frame.width - 4)
-
-
-def _list(factors: list[Factor], cells: list[Cell]) -> Drawing:
-    """A row for each of the fullest cells, high risk first."""
-    shown = sorted(fullest(cells, _LISTED), key=lambda cell: (cell.risk != "high", -cell.cases - cell.controls))
-    widths = [max(_label_width(factor), min(110, text_width(factor.name, 11))) + 12 for factor in factors]
-    middles = [sum(widths[:index]) + width / 2 for index, width in enumerate(widths)]
-    start, length, step, top = sum(widths), 220, 24, 20
-    means, decimals = any(cell.shown_mean is not None for cell in cells), mean_decimals(cells)
-    total = start + length + text_width(f"{_tallest(shown):,}", 10) + 12 + 64 * means
-    shapes: list[Shape] = [
-        fitted(Text(middle, 12, factor.name, 11, bold=True), width - 8)
-        for factor, middle, width in zip(factors, middles, widths, strict=True)
-    ]
-    if means:
-        shapes.append(Text(total - 6, 12, "Mean", 11, "end", bold=True))
-    for row, cell in enumerate(shown):
-        y = top + row * step
-        shapes.append(Box(0, y, total, step, _SHADES[cell.risk], PALE_GREY))
-        for middle, level in zip(middles, cell.levels, strict=True):
-            shapes.append(Text(middle, y + 16, shortened(level, _MAX_LABEL, 12)))
-        for count, colour, down in ((cell.cases, WARM, 3), (cell.controls, COOL, 12.5)):
-            bar = Box(start, y + down, length * count / _tallest(shown), 8.5, colour)
-            shapes += [bar, Text(start + bar.width + 3, bar.y + 7.5, f"{count:,}", 9, "start")]
-        if cell.shown_mean is not None:
-            shapes.append(Text(total - 6, y + 16, mean_text(cell.shown_mean, decimals), 11, "end"))
-    drawing = Drawing(total, top + len(shown) * step, shapes)
-    if len(shown) == len(cells):
-        return drawing
-    remark = Text(total / 2, drawing.height + 16, f"The {len(shown)} fullest of {len(cells):,} occupied cells", 11)
-    return replace(drawing, height=remark.y, shapes=[*shapes, remark])
+    return min(_MAX_LABEL, max(map(text_width, factor.levels)))
