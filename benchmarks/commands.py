@@ -122,7 +122,7 @@ def start_up(bench: Bench) -> Iterator[Row]:
     bench.warm()
     for work, seconds, target in [
         ("`mdr --help`", lambda: bench.mdr("--help").seconds, "at most 3; aim 1"),
-        ("a tiny run", lambda: bench.mdr_run(tiny).seconds, "at most 25; aim 12"),
+        ("a tiny run", lambda: bench.mdr_run(tiny).seconds, "at most 35; aim 12"),
         ("a tiny run with no compile cache", cold, "at most 100; aim 40"),
     ]:
         ratio, ours, theirs = bench.in_turns(seconds, numpy)

@@ -227,3 +227,8 @@ def test_placeholder_alleles_are_left_out_but_structural_variants_are_not(tmp_pa
     write(tmp_path / "a.vcf", vcf(*records))
     run(tmp_path, "plink2 --memory 1024 --threads 1 --vcf a.vcf --make-pgen --out a")
     assert names(genotypes(tmp_path / name)) == ["v0", "v4"]
+
+
+def test_a_depth_that_is_no_number_is_no_error(tmp_path):
+    text = vcf(record("0/0:0 0/1:NA 1/1:3.5 0/0:", id="rs1", format="GT:DP"))
+    assert shown(genotypes(write(tmp_path / "a.vcf", text)), "rs1") == [None, "AG", "GG", "AA"]

@@ -7,6 +7,7 @@ only its sample columns are handed over. That also spares parsing the variants t
 import os
 import re
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -17,7 +18,7 @@ from mdr_plugin.core.dataset import MISSING
 from mdr_plugin.core.errors import InputError
 from mdr_plugin.plugins.reader import UNKNOWN_ALLELE, Block, Reader, Request, Samples, Variant, in_blocks
 from mdr_plugin.readers.formats.vcf_index import indexed_lines, indexed_records, usable_index
-from mdr_plugin.readers.formats.vcf_support import SUPPORT_HEADER, Support
+from mdr_plugin.readers.formats.vcf_support import AS_TEXT, WITH_DEPTH, Fields, Support, declarations
 from mdr_plugin.readers.tables.spellings import in_capitals
 from mdr_plugin.readers.tables.text import first_bytes, opened, plain_suffix
 from mdr_plugin.readers.variants.regions import stated_autosomes
@@ -106,12 +107,14 @@ class _LineParser:
     def __init__(self, path: Path, version: str, samples: list[str]) -> None:
         self._path, self._version, self._samples = path, version, samples
         columns = "\t".join(["#CHROM\tPOS\tID\tREF\tALT\tQUAL\tFILTER\tINFO\tFORMAT", *map(str, range(len(samples)))])
-        declarations = '##contig=<ID=c>\n##FORMAT=<ID=GT,Number=1,Type=String,Description="">'
-        header = f"##fileformat=VCFv{version}\n{declarations}\n{SUPPORT_HEADER}{columns}\n"
-        self._htslib = _htslib().Writer.from_string(os.devnull, header)
+        start = f'##fileformat=VCFv{version}\n##contig=<ID=c>\n##FORMAT=<ID=GT,Number=1,Type=String,Description="">\n'
+        self._parsers = [
+            (types, _htslib().Writer.from_string(os.devnull, f"{start}{declarations(types)}{columns}\n"))
+            for types in (WITH_DEPTH, AS_TEXT)
+        ]
 
     def variants(self, lines: Iterable[tuple[str, bytes]], request: Request) -> Iterator[Called]:
-        support = Support(as_text=True)
+        support = Support()
         for place, line in lines:
             if line.isspace():
                 continue
@@ -124,18 +127,19 @@ class _LineParser:
             elif keys == "GT" and _has_alt(variant) and (calls := _plain_calls(cells, len(self._samples))) is not None:
                 yield variant, calls
             else:
-                record = self._parse(where, keys, cells.decode(errors="backslashreplace"))
-                yield from _called(where, variant, record, self._samples, request, support)
+                fields = self._parse(where, keys, cells.decode(errors="backslashreplace"))
+                yield from _called(where, variant, fields, self._samples, request, support)
         support.report(request)
 
-    def _parse(self, where: str, keys: str, cells: str) -> Any:
+    def _parse(self, where: str, keys: str, cells: str) -> Fields:
         # Since VCF 4.4, the first allele may have a mark of phase too.
         if self._version >= "4.4":
             cells = _LEADING_PHASE.sub("", cells)
-        try:
-            return self._htslib.variant_from_string(f"c\t1\t.\tA\tC\t.\t.\t.\t{keys}\t{cells}")
-        except Exception as error:
-            raise InputError(f"{where}: {self._first_fault(keys, cells)}; correct or remove the line.") from error
+        for types, parser in self._parsers:
+            with suppress(Exception):  # cyvcf2 raises nothing narrower.
+                record = parser.variant_from_string(f"c\t1\t.\tA\tC\t.\t.\t.\t{keys}\t{cells}")
+                return Fields(record, keys.split(":"), types)
+        raise InputError(f"{where}: {self._first_fault(keys, cells)}; correct or remove the line.")
 
     def _split(self, where: str, line: bytes) -> tuple[Variant, bool, str, bytes]:
         found, expected = line.count(b"\t") + 1, _FIXED_COLUMNS + len(self._samples)
@@ -204,10 +208,10 @@ _CALLS = np.array([_call_of(first, second) for first in range(-2, 2) for second 
 
 
 def _called(
-    where: str, variant: Variant, record: Any, samples: list[str], request: Request, support: Support
+    where: str, variant: Variant, fields: Fields, samples: list[str], request: Request, support: Support
 ) -> Iterator[Called]:
     """Yield the variant with its calls, unless they show that it must be left out."""
-    genotypes = record.genotype
+    genotypes = fields.record.genotype
     # A column for each allele of the sample that has most, and then one for phase.
     alleles = genotypes.array()
     if alleles.shape[1] > 3 and (alleles[:, 2:-1] != -2).any():
@@ -219,7 +223,7 @@ def _called(
         request.leave_out("calls of an ALT that is not given")
     else:
         calls = _CALLS.take(4 * alleles[:, 0] + alleles[:, min(1, alleles.shape[1] - 2)] + 10)
-        yield variant, support.masked(calls, record)
+        yield variant, support.masked(calls, fields)
 
 
 def _has_alt(variant: Variant) -> bool:
@@ -247,7 +251,7 @@ def _open_bcf(path: Path) -> tuple[Any, list[str]]:
 
 def _bcf_variants(path: Path, request: Request) -> Iterator[Called]:
     file, samples = _open_bcf(path)
-    number, support = 1, Support(as_text=False)
+    number, support = 1, Support()
     # A BCF's index never finds position 0.
     from_zero = any(region.start == 0 for contig in file.seqnames for region in request.regions(contig) or ())
     index = None if from_zero else usable_index(path, request)
@@ -259,7 +263,7 @@ def _bcf_variants(path: Path, request: Request) -> Iterator[Called]:
                     request.leave_out(problem)
                 else:
                     where = f"{path}, at {record.CHROM}:{record.POS}"
-                    yield from _called(where, variant, record, samples, request, support)
+                    yield from _called(where, variant, Fields(record, record.FORMAT, {}), samples, request, support)
             number += 1
         support.report(request)
     except InputError:

@@ -1,6 +1,7 @@
 """No-calls that a VCF records outside GT. Some callers write 0/0 for a sample of which they saw no read."""
 
-from typing import Any
+from collections.abc import Collection, Mapping
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -8,43 +9,59 @@ from numpy.typing import NDArray
 from mdr_plugin.core.dataset import MISSING
 from mdr_plugin.plugins.reader import Request
 
-SUPPORT_HEADER = "".join(
-    f'##FORMAT=<ID={key},Number=.,Type=String,Description="">\n' for key in ("DP", "AD", "FT", "DS", "GP")
-)
-"""cyvcf2 crashes when it is asked for a field that the header does not declare. As text, no value is an error."""
+AS_TEXT = dict.fromkeys(("DP", "AD", "FT", "DS", "GP"), "String")
+"""No value is an error as text."""
+WITH_DEPTH = AS_TEXT | {"DP": "Float"}
+"""Every record's depths are looked at, and that is far quicker in numbers."""
+
+
+def declarations(types: Mapping[str, str]) -> str:
+    """cyvcf2 crashes when it is asked for a field that the header does not declare."""
+    return "".join(f'##FORMAT=<ID={key},Number=.,Type={kind},Description="">\n' for key, kind in types.items())
+
+
+class Fields(NamedTuple):
+    """A record of cyvcf2's."""
+
+    record: Any
+    keys: Collection[str]
+    types: Mapping[str, str]
+    """Empty if they are those of the file's own header."""
+
+    def values(self, key: str) -> Any:
+        return self.record.format(key, self.types.get(key)) if key in self.keys else None
 
 
 class Support:
-    def __init__(self, as_text: bool) -> None:
-        """Unless `as_text`, the fields have the types of the file's own header."""
-        self._type, self._masked = "String" if as_text else None, 0
+    def __init__(self) -> None:
+        self._masked = 0
 
-    def masked(self, calls: NDArray[np.uint8], record: Any) -> NDArray[np.uint8]:
-        unread, unknown = self._zeros(record, "DP", len(calls))
+    def masked(self, calls: NDArray[np.uint8], fields: Fields) -> NDArray[np.uint8]:
+        depths = fields.values("DP")
+        if "FT" not in fields.keys and depths is not None and depths.dtype.kind != "U" and depths.min() > 0:
+            return calls
+        unread, unknown = _zeros(depths, len(calls))
         if (unknown & (calls != MISSING)).any():
-            unread |= unknown & self._zeros(record, "AD", len(calls))[0]
+            unread |= unknown & _zeros(fields.values("AD"), len(calls), "0,0")[0]
         # An imputed call needs no read.
         for key in ("DS", "GP") if unread.any() else ():
-            unread &= self._zeros(record, key, len(calls))[1]
-        verdicts = self._field(record, "FT")
+            unread &= _zeros(fields.values(key), len(calls))[1]
+        verdicts = fields.values("FT")
         if verdicts is not None and verdicts.dtype.kind == "U":
             unread |= ~np.isin(verdicts, ("PASS", "Pass", "pass", ".", ""))
         self._masked += int((unread & (calls != MISSING)).sum())
         calls[unread] = MISSING
         return calls
 
-    def _field(self, record: Any, key: str) -> Any:
-        return record.format(key, self._type) if key in record.FORMAT else None
-
-    def _zeros(self, record: Any, key: str, samples: int) -> tuple[NDArray[np.bool_], NDArray[np.bool_]]:
-        """Tell the samples whose numbers in a field are all 0, and those that have none."""
-        values = self._field(record, key)
-        if values is None:
-            return np.zeros(samples, bool), np.ones(samples, bool)
-        if values.dtype.kind == "U":
-            return values == ("0,0" if key == "AD" else "0"), np.strings.startswith(values, ".") | (values == "")
-        return (values[:, 0] == 0) & ~(values > 0).any(1), ~(values[:, 0] >= 0)
-
     def report(self, request: Request) -> None:
         if self._masked:
             request.note(f"{self._masked:,} calls with a depth of 0 or a failed FT are taken as missing.")
+
+
+def _zeros(values: Any, samples: int, as_text: str = "0") -> tuple[NDArray[np.bool_], NDArray[np.bool_]]:
+    """Tell the samples whose numbers in a field are all 0, and those that have none."""
+    if values is None:
+        return np.zeros(samples, bool), np.ones(samples, bool)
+    if values.dtype.kind == "U":
+        return values == as_text, np.strings.startswith(values, ".") | (values == "")
+    return (values[:, 0] == 0) & ~(values > 0).any(1), ~(values[:, 0] >= 0)

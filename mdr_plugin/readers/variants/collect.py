@@ -61,7 +61,9 @@ class Collector:
 
     def _reveal_sex(self, variants: Sequence[Variant], calls: Calls) -> NDArray[np.bool_]:
         """Find the variants on X, Y or MT that their chromosome's name alone has not ruled out."""
-        barred = np.array([variant.chromosome in self._selection.doubtful for variant in variants], bool)
+        barred = np.zeros(len(variants), bool)
+        if doubtful := self._selection.doubtful:
+            barred[:] = [variant.chromosome in doubtful for variant in variants]
         self.heterozygosity.add(variants, calls, barred)
         if self._sex and any(unsure := [self._may_be_x(variant.chromosome) for variant in variants]):
             packed, counts, sizes = pack(calls[unsure]), [], []

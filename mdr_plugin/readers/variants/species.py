@@ -12,7 +12,7 @@ from mdr_plugin.readers.samples.sex import Sex
 from mdr_plugin.readers.tables.columns import listing
 from mdr_plugin.readers.variants.regions import number_of
 
-_ENOUGH_VARIANTS = 500
+_ENOUGH_VARIANTS = 250
 _ENOUGH_HETEROZYGOTES = 20
 _DIPLOID = 0.75
 """Of the autosomes' heterozygosity. X has about half of it, and Y and MT none."""
