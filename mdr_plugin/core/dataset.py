@@ -118,6 +118,10 @@ class Dataset:
     """The other columns of the phenotype's file, as text, for schemes that group by one."""
     origin: Origin | None = None
 
+    def __repr__(self) -> str:
+        phenotype = f"phenotype {self.phenotype.name!r}" if self.phenotype else "no phenotype"
+        return f"<Dataset of {len(self.sample_ids):,} samples and {len(self.factors):,} factors, with {phenotype}>"
+
     def calls(self, factor: int) -> NDArray[np.uint8]:
         """Return one factor's level for every sample, or `MISSING`."""
         if factor in self.exposures:

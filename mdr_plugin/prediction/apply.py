@@ -38,6 +38,10 @@ class Prediction:
     warnings: list[str]
     account: Account
 
+    def __repr__(self) -> str:
+        tested = f"replication p = {self.replication.p_value}" if self.replication else "replication not tested"
+        return f"<Prediction of {list(self.factors)} for {len(self.ids):,} samples; {tested}>"
+
     def columns(self) -> dict[str, list[str] | list[str | None]]:
         """Family IDs are included only where the IDs need them."""
         columns: dict[str, list[str] | list[str | None]] = {"id": self.ids, "risk": self.risks}

@@ -1,4 +1,4 @@
-"""Runs a power study. Each task depends only on the seed and its scenario, so threads and parts change nothing."""
+"""Runs a power study. An assignment depends only on the seed and its scenario, so threads and parts change nothing."""
 
 import hashlib
 import logging
@@ -27,23 +27,25 @@ class PowerRun:
 
     def carry_out(self, threads: int = 1, advanced: Callable[[float], None] = lambda share_done: None) -> StudyRecord:
         self._announce(threads)
-        tasks = [task for scenario in self.scenarios for task in scenario.tasks()][self._part - 1 :: self._parts]
+        assignments = [assignment for scenario in self.scenarios for assignment in scenario.assignments()][
+            self._part - 1 :: self._parts
+        ]
         record = self.empty_record()
         remake = partial(_performer, self._study, self._plugin_files)
         advanced(0)
-        for count, done in enumerate(performed(tasks, self.perform, remake, threads), 1):
+        for count, done in enumerate(performed(assignments, self.perform, remake, threads), 1):
             if isinstance(done, Trial):
                 record.trials.append(done)
             else:
                 record.nulls.append(done)
-            advanced(count / len(tasks))
+            advanced(count / len(assignments))
         return record
 
     def empty_record(self) -> StudyRecord:
         return StudyRecord("mdr-power", 1, self._study, self._sources(), self._part, self._parts, [], [])
 
-    def perform(self, task: Assignment) -> Trial | NullShare:
-        return self.scenarios[task.scenario].perform(task)
+    def perform(self, assignment: Assignment) -> Trial | NullShare:
+        return self.scenarios[assignment.scenario].perform(assignment)
 
     def _announce(self, threads: int) -> None:
         study = self._study

@@ -34,21 +34,25 @@ class Scenario:
             self.simulator = Simulator(design := build(Design, entry.options))
             self.arms = [Arm(entry.options | method.options, design, study.protocol, host) for method in study.methods]
 
-    def tasks(self) -> Iterator[Assignment]:
+    def assignments(self) -> Iterator[Assignment]:
         for replicate in range(self._protocol.replicates):
             yield Assignment(self._index, replicate)
         for method, arm in enumerate(self.arms):
             for cohort in range(-(-arm.shared_permutations // _PERMUTATIONS_PER_COHORT)):
                 yield Assignment(self._index, cohort, method)
 
-    def perform(self, task: Assignment) -> Trial | NullShare:
-        cohort, seed = self.cohort(task.cohort, for_null=task.null_of is not None)
+    def perform(self, assignment: Assignment) -> Trial | NullShare:
+        cohort, seed = self.cohort(assignment.cohort, for_null=assignment.null_of is not None)
         with self._named_in_errors():
-            if task.null_of is None:
-                return Trial(self._index, task.cohort, cohort.loci, [arm.finding(cohort, seed) for arm in self.arms])
-            arm = self.arms[task.null_of]
-            count = min(_PERMUTATIONS_PER_COHORT, arm.shared_permutations - task.cohort * _PERMUTATIONS_PER_COHORT)
-            return NullShare(self._index, task.null_of, task.cohort, arm.null(cohort, seed, count))
+            if assignment.null_of is None:
+                return Trial(
+                    self._index, assignment.cohort, cohort.loci, [arm.finding(cohort, seed) for arm in self.arms]
+                )
+            arm = self.arms[assignment.null_of]
+            count = min(
+                _PERMUTATIONS_PER_COHORT, arm.shared_permutations - assignment.cohort * _PERMUTATIONS_PER_COHORT
+            )
+            return NullShare(self._index, assignment.null_of, assignment.cohort, arm.null(cohort, seed, count))
 
     def cohort(self, number: int, for_null: bool = False) -> tuple[Simulated, int]:
         """Return a cohort and the seed of its analysis, which all methods share so that they are paired.

@@ -1,4 +1,4 @@
-"""Runs many small tasks side by side.
+"""Runs many small assignments side by side.
 
 A small search spends most of its time in Python, where threads would only take turns, so each worker is a process.
 """
@@ -27,24 +27,24 @@ _perform: Callable[[Any], Any]
 
 
 def performed(
-    tasks: Sequence[T], perform: Callable[[T], R], remake: Callable[[], Callable[[T], R]], workers: int
+    assignments: Sequence[T], perform: Callable[[T], R], remake: Callable[[], Callable[[T], R]], workers: int
 ) -> Iterator[R]:
-    """Yield each task's result in order. `remake`, which must pickle, gives a worker its own `perform`."""
+    """Yield each assignment's result in order. `remake`, which must pickle, gives a worker its own `perform`."""
     start = time.monotonic()
-    for done, task in enumerate(tasks):
-        if min(workers, len(tasks) - done) > 1 and time.monotonic() - start >= _SECONDS_ALONE:
-            yield from _in_processes(tasks[done:], remake, workers)
+    for done, assignment in enumerate(assignments):
+        if min(workers, len(assignments) - done) > 1 and time.monotonic() - start >= _SECONDS_ALONE:
+            yield from _in_processes(assignments[done:], remake, workers)
             return
-        yield perform(task)
+        yield perform(assignment)
 
 
-def _in_processes(tasks: Sequence[T], remake: Callable[[], Callable[[T], R]], workers: int) -> Iterator[R]:
+def _in_processes(assignments: Sequence[T], remake: Callable[[], Callable[[T], R]], workers: int) -> Iterator[R]:
     context, pending = multiprocessing.get_context("spawn"), deque[Future[R]]()
     lifeline, held = context.Pipe(duplex=False)
-    with ProcessPoolExecutor(min(workers, len(tasks)), context, _start, (remake, lifeline)) as pool:
+    with ProcessPoolExecutor(min(workers, len(assignments)), context, _start, (remake, lifeline)) as pool:
         try:
-            for task in tasks:
-                pending.append(_submitted(pool, task))
+            for assignment in assignments:
+                pending.append(_submitted(pool, assignment))
                 if len(pending) > _QUEUED_PER_WORKER * workers:
                     yield pending.popleft().result()
             while pending:
@@ -56,11 +56,11 @@ def _in_processes(tasks: Sequence[T], remake: Callable[[], Callable[[T], R]], wo
             held.close()
 
 
-def _submitted(pool: ProcessPoolExecutor, task: Any) -> Future[Any]:
+def _submitted(pool: ProcessPoolExecutor, assignment: Any) -> Future[Any]:
     """This may start a worker, which inherits the block on Ctrl-C and so leaves it to the parent."""
     before = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
     try:
-        return pool.submit(_work, task)
+        return pool.submit(_work, assignment)
     finally:
         signal.pthread_sigmask(signal.SIG_SETMASK, before)
 
@@ -77,5 +77,5 @@ def _exit_when_cut(lifeline: Connection) -> None:
     os._exit(1)
 
 
-def _work(task: Any) -> Any:
-    return _perform(task)
+def _work(assignment: Any) -> Any:
+    return _perform(assignment)

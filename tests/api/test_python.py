@@ -148,3 +148,10 @@ def test_a_scheme_that_repeats_a_group_is_refused(frame, train, test):
 
     with pytest.raises(PluginError, match="repeats a group"):
         mdr_plugin.run(mdr_plugin.wrap(frame, "status"), validation=Bootstrap, permutations=0)
+
+
+def test_a_dataset_and_a_prediction_show_as_one_line_with_no_id(frame):
+    dataset = mdr_plugin.wrap(frame, "status")
+    assert repr(dataset) == "<Dataset of 300 samples and 8 factors, with phenotype 'status'>"
+    prediction = mdr_plugin.predict(mdr_plugin.run(dataset, permutations=0), frame.drop(columns="status"))
+    assert repr(prediction) == "<Prediction of ['v3', 'v6'] for 300 samples; replication not tested>"

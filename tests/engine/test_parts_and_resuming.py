@@ -88,7 +88,7 @@ def resumed(dataset, method, watcher, path):
 @pytest.fixture
 def small_units(monkeypatch):
     monkeypatch.setattr(cpu_search, "_SECONDS_PER_CALL", 2e-5)
-    monkeypatch.setattr(cpu_search, "_SECONDS_PER_PLACE", 0)
+    monkeypatch.setattr(cpu_search, "_SECONDS_PER_LEADER", 0)
     monkeypatch.setattr("mdr_plugin.engine.units_of", lambda *given: replace(division.units_of(*given), size=20))
 
 

@@ -232,3 +232,9 @@ def test_letter_case_tells_alleles_apart_only_where_nothing_else_does(table):
     assert names(dataset) == ["a", "b"]
     assert shown(dataset, "a") == ["AA", "Aa", "aa", "Aa", "AA", "AA"]
     assert shown(dataset, "b") == ["AA", "AG", "GG", "AG", "AA", "AA"]
+
+
+@pytest.mark.parametrize(("word", "encoding"), [("Åsa", "mac_roman"), ("Šťastný", "cp1250"), ("Müller", "cp850")])
+def test_another_code_page_in_an_unused_column_is_no_error(tmp_path, word, encoding):
+    text = lines([["id", "name", "snp", "status"], *((row, word, row % 3, row % 2) for row in range(9))])
+    assert read(write(tmp_path / "a.csv", text.encode(encoding))).phenotype.values.tolist() == [0, 1] * 4 + [0]

@@ -40,7 +40,7 @@ from mdr_plugin.engine.ranks import models_at
 
 _TILE_COLUMNS = 1024
 _PREFIXES = 64
-_PAIR_BYTES = 2**27
+_TWO_FACTOR_BYTES = 2**27
 
 
 class Tiles(NamedTuple):
@@ -56,8 +56,8 @@ class Tiles(NamedTuple):
 
 def suffix_size(factors: Factors, order: int) -> int:
     """High orders mean few factors, too few to fill the lanes; then pairs of factors do, if they fit in memory."""
-    pairs_fit = comb(factors.count, 2) * factors.samples <= _PAIR_BYTES and factors.most_cells(1) == 3
-    return 2 if order >= 4 and pairs_fit else 1
+    two_fit = comb(factors.count, 2) * factors.samples <= _TWO_FACTOR_BYTES and factors.most_cells(1) == 3
+    return 2 if order >= 4 and two_fit else 1
 
 
 class FactorScan:
@@ -204,7 +204,7 @@ def _scan(
                         replicate=0,
                         rank=first_rank + lane,
                         rank_step=1,
-                        lanes=lane_bits(start - lane, stop - lane),
+                        in_use=lane_bits(start - lane, stop - lane),
                     )
                     sift(tallies, batch, ledgers, sieve, survivors, place)
             cursor[SLOT] = EVERYONE + 1

@@ -56,7 +56,7 @@ class Place(NamedTuple):
     """Both are the first lane's."""
     rank_step: int
     """1 if the lanes are successive models, 0 if they are successive replicates."""
-    lanes: int
+    in_use: int
     """A bit for each lane that is in use."""
 
 

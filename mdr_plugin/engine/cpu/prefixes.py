@@ -74,7 +74,7 @@ class Batch(NamedTuple):
     codes: Pointer
     cells: Pointer
     bins: Pointer
-    places: Pointer
+    offsets: Pointer
 
 
 def entries_of(members: NDArray[np.bool_], pairs: NDArray[np.integer], groups: NDArray[np.int64]) -> Entries:
@@ -123,7 +123,7 @@ def new_batch(factors: Factors, entries: Entries, *, order: int, suffix_size: in
         codes=scratch(factors.samples + 4, np.uint8),
         cells=scratch(factors.samples, np.int32),
         bins=scratch(entries.size, np.uint32),
-        places=scratch((1 + factors.most_cells(order - suffix_size)) * strands, np.int32),
+        offsets=scratch((1 + factors.most_cells(order - suffix_size)) * strands, np.int32),
     )
 
 
@@ -196,24 +196,24 @@ def _next_prefix(factors: int, batch: Batch) -> None:
 
 @step
 def _sort_entries(samples: int, entries: Entries, batch: Batch, slot: int, last_cell: int) -> None:
-    """Counting sort: `places` holds each cell and strand's size, then where its next entry goes."""
+    """Counting sort: `offsets` holds each cell and strand's size, then where its next entry goes."""
     keep_loops_rolled()
-    places, rows = batch.places, batch.rows
+    offsets, rows = batch.offsets, batch.rows
     strands = entries.groups * entries.strands_per_group
     for index in range((last_cell + 1) * strands):
-        places[index] = 0
-    _count_entries(entries, batch.cells, strands, batch.bins, places)
+        offsets[index] = 0
+    _count_entries(entries, batch.cells, strands, batch.bins, offsets)
     largest, largest_size = 1, 0
     for cell in range(1, last_cell + 1):
         size = 0
         for strand in range(strands):
-            size += places[cell * strands + strand]
+            size += offsets[cell * strands + strand]
         if size > largest_size:
             largest, largest_size = cell, size
 
     # The cell that gets no runs changes numbers with cell 1. EVERYONE's samples must all be counted.
     uncounted = UNCALLED if slot == EVERYONE else largest
-    key, run, place, spare = slot * batch.keys, 0, slot * batch.room, (slot + 1) * batch.room
+    key, run, offset, spare = slot * batch.keys, 0, slot * batch.room, (slot + 1) * batch.room
     for turn in range(last_cell + 1):
         cell = turn
         if turn == LARGEST:
@@ -224,40 +224,40 @@ def _sort_entries(samples: int, entries: Entries, batch: Batch, slot: int, last_
         for _ in range(entries.groups):
             batch.first_run[key], batch.totals[key] = run, 0
             for strand in range(entries.strands_per_group):
-                size = places[index]
+                size = offsets[index]
                 batch.totals[key] += size * entries.pairs[strand]
                 if turn == LARGEST:
                     # Placing these out of the way is quicker than testing for them.
                     spare -= size
-                    places[index] = spare
+                    offsets[index] = spare
                 elif size:
                     # Runs are padded to whole strides with the row of zeros.
-                    places[index], end = place, place + (size + STRIDE - 1 & -STRIDE)
+                    offsets[index], end = offset, offset + (size + STRIDE - 1 & -STRIDE)
                     for padding in range(STRIDE):
                         rows[end - STRIDE + padding] = samples * ROW_BYTES
-                    while place < end:
-                        batch.run_start[slot * batch.runs + run] = place
+                    while offset < end:
+                        batch.run_start[slot * batch.runs + run] = offset
                         batch.run_pair[slot * batch.runs + run] = entries.pairs[strand]
-                        run, place = run + 1, min(end, place + LONGEST_RUN)
+                        run, offset = run + 1, min(end, offset + LONGEST_RUN)
                 index += 1
             key += 1
         if turn > LARGEST and run == first_run:
             key -= entries.groups  # An empty cell gets no number.
-    batch.first_run[key], batch.run_start[slot * batch.runs + run] = run, place
+    batch.first_run[key], batch.run_start[slot * batch.runs + run] = run, offset
     batch.cell_count[slot] = (key - slot * batch.keys) // entries.groups
-    _place_entries(entries, batch.bins, places, rows)
+    _deal_entries(entries, batch.bins, offsets, rows)
 
 
 @step
-def _count_entries(entries: Entries, cells: Pointer, strands: int, bins: Pointer, places: Pointer) -> None:
+def _count_entries(entries: Entries, cells: Pointer, strands: int, bins: Pointer, offsets: Pointer) -> None:
     for entry in range(entries.size):
         bins[entry] = index = cells[entries.samples[entry]] * strands + entries.strands[entry]
-        places[index] += 1
+        offsets[index] += 1
 
 
 @step
-def _place_entries(entries: Entries, bins: Pointer, places: Pointer, rows: Pointer) -> None:
+def _deal_entries(entries: Entries, bins: Pointer, offsets: Pointer, rows: Pointer) -> None:
     for entry in range(entries.size):
         index, row = bins[entry], entries.samples[entry] * ROW_BYTES
-        place = places[index]
-        places[index], rows[place] = place + 1, row
+        offset = offsets[index]
+        offsets[index], rows[offset] = offset + 1, row

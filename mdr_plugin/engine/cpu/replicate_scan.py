@@ -279,7 +279,7 @@ def _scan(
                         replicate=lane,
                         rank=rank,
                         rank_step=0,
-                        lanes=lane_bits(0, shuffles.replicates - lane),
+                        in_use=lane_bits(0, shuffles.replicates - lane),
                     )
                     sift(tallies, batch, ledgers, sieve, survivors, place)
             cursor[SLOT] = EVERYONE + 1

@@ -21,7 +21,7 @@ from mdr_plugin.engine.ranks import models_at
 
 _SECONDS_PER_CALL = 0.05
 """Ctrl-C waits for a kernel."""
-_SECONDS_PER_PLACE = 1e-6
+_SECONDS_PER_LEADER = 1e-6
 """Survivors wait longer for long boards, which are costly to update."""
 _TABLES_IN_CACHE = 2**14
 
@@ -35,7 +35,7 @@ class Search:
         self._order, self._report = sweep.order, sweep.report
         self._units, self._standing, self._lock = units, standing, standing.lock
         self._new_worker = scan.workers(sweep.order)
-        self._places = sum(board.ranks.size for board in standing.boards)
+        self._leaders = sum(board.ranks.size for board in standing.boards)
         self._next_unit = standing.units_done
         self._finished_early: set[int] = set()
         self._scanned = standing.units_done * units.models // (units.size * units.parts)
@@ -67,7 +67,7 @@ class Search:
 
     def _work(self, worker: Worker, survivors: Survivors, budget: int, report: Callable[[float], None]) -> None:
         cursor, finished, scored_at = worker.cursor.array, list[int](), time.monotonic()
-        patience = _SECONDS_PER_PLACE * self._places
+        patience = _SECONDS_PER_LEADER * self._leaders
         while (unit := self._take_unit()) is not None:
             cursor[RANK], cursor[STOP] = self._units.stretch(unit)
             if cursor[RANK] < cursor[STOP]:
@@ -91,7 +91,7 @@ class Search:
             return self._next_unit - 1 if self._next_unit <= self._units.size else None
 
     def _new_survivors(self) -> Survivors:
-        enough, pair_type = min(2**18, max(2**13, self._places)), self._layout.pair_type
+        enough, pair_type = min(2**18, max(2**13, self._leaders)), self._layout.pair_type
         room = enough + len(self._standing.boards) * self._scan.models_per_step * self._scan.replicates + COLUMNS
         return Survivors(
             enough=enough,

@@ -83,7 +83,7 @@ def sift(tallies: Any, batch: Batch, ledgers: Ledgers, sieve: Sieve, survivors: 
                 high, rest = add_if_high(high, pair, boundary, tie), rest - pair
         high = add_if_high(high, rest, boundary, tie)
 
-        hits = place.lanes & _passing(high, classified, balance, sieve, training_set, place.replicate)
+        hits = place.in_use & _passing(high, classified, balance, sieve, training_set, place.replicate)
         if hits:
             store(survivors.high, survivors.size[0], high)
             store(survivors.classified, survivors.size[0], classified)

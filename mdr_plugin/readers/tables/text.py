@@ -9,7 +9,7 @@ from typing import BinaryIO, cast
 
 from mdr_plugin.core.errors import InputError
 
-_ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "cp1252", "utf-16", "utf-16-le", "utf-32"]
+_ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "cp1252", "latin-1", "utf-16", "utf-16-le", "utf-32"]
 _ENCODING_SAMPLE = 1 << 22
 BGZF_END = bytes.fromhex("1f8b08040000000000ff0600424302001b0003000000000000000000")
 
