@@ -11,7 +11,7 @@ from mdr_plugin.plugins.reader import Request
 
 AS_TEXT = dict.fromkeys(("DP", "AD", "FT", "DS", "GP"), "String")
 """No value is an error as text."""
-WITH_DEPTH = AS_TEXT | {"DP": "Float"}
+WITH_DEPTH = AS_TEXT | {"DP": "Integer"}
 """Every record's depths are looked at, and that is far quicker in numbers."""
 
 

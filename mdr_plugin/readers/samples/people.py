@@ -31,6 +31,7 @@ from mdr_plugin.readers.samples.sex import Sex, known_sex
 from mdr_plugin.readers.tables.columns import Rows
 from mdr_plugin.readers.tables.values import blanks
 
+_FEW_COLUMNS = 4
 _STEMS = {"phenotypes": "PHENO", "covariates": "COVAR"}
 
 
@@ -54,8 +55,12 @@ class People:
         wanted = {*self.sample_table.phenotypes, *self.used} - {self.phenotype.name if self.phenotype else ""}
         names = [name for name in self.sample_table.samples.columns if name in wanted and name not in variants]
         columns = _Columns(replace(self.sample_table, rows=self.sample_table.rows[self.kept]), dict.fromkeys(names))
-        # A table of genotypes is too big to keep for their sake.
-        return dict(columns) if any(name in variants for name in self.sample_table.samples.columns) else columns
+        # A few columns are smaller than their table, and so are those of a table of genotypes.
+        return (
+            dict(columns)
+            if len(names) <= _FEW_COLUMNS or any(name in variants for name in self.sample_table.samples.columns)
+            else columns
+        )
 
 
 class _Columns(Mapping[str, list[str | None]]):

@@ -64,8 +64,8 @@ def read_plink_samples(path: Path) -> Samples:
     else:
         further = [f"PHENO{number}" for number in range(2, len(first[1]) - 4)]
         names, rows = [*FAM_COLUMNS[: max(len(first[1]), 5)], *further], chain([first], rows)
-    lines = list(rows)
-    spare = spare_fields(path, lines[0], len(names)) if lines else 0
+    start = list(islice(rows, 1))
+    spare, lines = spare_fields(path, start[0], len(names)) if start else 0, chain(start, rows)
     return pedigree_samples(table_of_few_wanted(str(path), names, of_width(path, lines, len(names), spare)), names)
 
 
@@ -78,9 +78,9 @@ def _with_blanks(column: Column) -> Column:
 def _individuals(table: TextTable, names: Sequence[str]) -> list[str]:
     """PLINK 2 tells two samples of one person apart by SID."""
     ids = list(table["IID"])
-    people = list(zip(table["FID"] if "FID" in names else ids, ids, strict=True))
-    if "SID" not in names or len(set(people)) == len(people):
+    if "SID" not in names:
         return ids
+    people = list(zip(table["FID"] if "FID" in names else ids, ids, strict=True))
     counts = Counter(people)
     return [
         f"{own}_{sid}" if counts[family, own] > 1 else own
