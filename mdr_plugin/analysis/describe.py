@@ -94,6 +94,10 @@ def data_of(dataset: Dataset) -> Data:
         strata=dataset.strata.name if dataset.strata else None,
         weighted=response(dataset).weighted,
         checksum=dataset.checksum(),
+        time=dataset.times.name if dataset.times else None,
+        matched=dataset.sets.name if dataset.sets else None,
+        sets=len(np.unique(dataset.sets.values)) if dataset.sets else None,
+        relatedness=dataset.relatedness,
     )
 
 

@@ -26,7 +26,7 @@ from mdr_plugin.readers.variants.genes import Genes
 from mdr_plugin.result import FittedModel
 from mdr_plugin.result.inspection import Inspection
 
-SEARCH_SETTINGS = options.names_of(Settings) - {"unclassified", "genes"}
+SEARCH_SETTINGS = options.names_of(Settings) - {"unclassified", "genes", "kinship", "transform"}
 """The settings that mean nothing without a search."""
 
 

@@ -8,6 +8,8 @@ from typing import Literal
 import numpy as np
 from numpy.typing import NDArray
 
+from mdr_plugin.core.kinship import Kinship, Relatedness
+
 MISSING = 255
 """The code of a missing call, wherever calls are unpacked."""
 MAX_LEVELS = 16
@@ -110,8 +112,16 @@ class Origin:
 
 
 @dataclass(frozen=True, eq=False)
+class Background:
+    """Some variants of the genotype file that were not selected. They serve only to tell relatives and ancestry."""
+
+    factors: Sequence[Factor]
+    packed: NDArray[np.uint8]
+
+
+@dataclass(frozen=True, eq=False)
 class Dataset:
-    """The samples that are analysed; each has a phenotype, covariates and stratum, if there are any."""
+    """The samples that are analysed; each has a phenotype, covariates, stratum, set and time, if there are any."""
 
     sample_ids: Sequence[str]
     factors: Sequence[Factor]
@@ -127,6 +137,14 @@ class Dataset:
     columns: Mapping[str, Sequence[str | None]] = field(default_factory=dict)
     """The other columns of the phenotype's file, as text, for schemes that group by one."""
     origin: Origin | None = None
+    sets: Covariate | None = None
+    """The matched sets. Each has two samples or more, and for a status both a case and a control."""
+    times: Covariate | None = None
+    """To the event, for a case; to the end of follow-up, for a control."""
+    background: Background | None = None
+    relatedness: Relatedness | None = None
+    kinship: Kinship | None = None
+    """An analysis fills in these two: what it found of relatives, and their kinship if it allows for that."""
 
     def __repr__(self) -> str:
         phenotype = f"phenotype {self.phenotype.name!r}" if self.phenotype else "no phenotype"
@@ -146,6 +164,8 @@ class Dataset:
             digest.update(self.exposures[index].tobytes())
         for column in (self.phenotype, self.strata, *self.covariates):
             digest.update(b"|" if column is None else column.values.tobytes())
+        for role, column in ((b"sets", self.sets), (b"times", self.times)):
+            digest.update(b"" if column is None else role + column.values.tobytes())
         return digest.hexdigest()
 
 

@@ -11,7 +11,7 @@ For a pair of variants A and B there are five regressions, each with the covaria
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import product
-from typing import Literal, TypeVar
+from typing import TypeVar
 
 import numpy as np
 
@@ -21,7 +21,7 @@ from mdr_plugin.inference.coding import Coding, coding_of
 from mdr_plugin.inference.coefficients import Coefficients
 from mdr_plugin.inference.contrasts import EMPTY, ONE_GENOTYPE, UNDETERMINED, WITHHELD, Cohort, Groups, Levels, corners
 from mdr_plugin.inference.tails import chi_square_tail
-from mdr_plugin.result.effects import Effect, Effects, Kind
+from mdr_plugin.result.effects import Effect, Effects, Kind, Scale
 
 T = TypeVar("T")
 
@@ -33,7 +33,7 @@ _WIDE_VARIANCE, _WIDE_P = 1.5, 0.001
 
 def effects_of(dataset: Dataset, model: Sequence[int]) -> Effects:
     cohort = Cohort(dataset, model)
-    scale: Literal["odds ratio", "difference"] = "difference" if cohort.quantitative else "odds ratio"
+    scale: Scale = "difference" if cohort.quantitative else "hazard ratio" if dataset.times else "odds ratio"
     if (occupied := len(cohort.cells) + len(cohort.withheld)) > MOST_CELLS:
         reason = f"Effects are given for models of up to {MOST_CELLS} occupied cells, and this has {occupied:,}."
         return Effects(scale, notes=[reason])

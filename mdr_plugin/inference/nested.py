@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -53,6 +54,27 @@ def compare(
         strata = crossed([response(dataset).strata[samples]], len(values))
         return _linear(values, smaller, larger, strata, own_terms)
     return _logistic(values, smaller, larger)
+
+
+class Difference(NamedTuple):
+    value: float
+    """In the log odds, the log hazard or the trait."""
+    error: float
+    p_value: float
+    """Two-sided."""
+
+
+def two_groups(dataset: Dataset, samples: NDArray[np.bool_], chosen: NDArray[np.bool_]) -> Difference | None:
+    """Compare the `chosen` of these samples with the others, beside the covariates."""
+    test = compare(dataset, samples, [], [chosen])
+    if test is None:
+        return None
+    # The coefficient is the fit's slope on the part of `chosen` that the covariates do not predict.
+    apart = fit_linear(chosen.astype(float), [term[samples] for term in covariate_terms(dataset)], test.precision)
+    if apart.deviance <= 0:
+        return None
+    slope = float((test.precision * apart.residuals * test.predictor).sum()) / apart.deviance
+    return Difference(slope, 1 / math.sqrt(apart.deviance), test.p_value)
 
 
 def _logistic(status: Floats, smaller: Sequence[Term], larger: Sequence[Term]) -> Comparison | None:

@@ -45,6 +45,12 @@ class Settings:
     between: tuple[Path, ...] = option(
         (), "Search only the models that join these two sets of IDs or BED regions.", "FILE FILE", words=2
     )
+    kinship: str = option(
+        "auto",
+        "Allow for relatives and ancestry: where the genotypes call for it, never, or by a GRM.",
+        "auto|none|FILE",
+    )
+    transform: Literal["rank-normal"] | None = option(None, "Replace a skewed trait by the normal scores of its ranks.")
     genes: Path | None = option(None, "A BED or GTF file that names the reported variants' genes.")
     threads: int | None = option(None, "Threads; by default, the CPUs that this process may use.")
     allow_long: bool = option(False, "Start a job that is expected to take more than a day.")

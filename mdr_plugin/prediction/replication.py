@@ -1,6 +1,5 @@
 """Whether the samples that a saved model calls high risk really are, in a cohort that it has not seen."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -10,11 +9,10 @@ from numpy.typing import NDArray
 from mdr_plugin.core.dataset import FEWEST_SHOWN, MISSING, Dataset, pack
 from mdr_plugin.core.errors import InputError
 from mdr_plugin.inference import adjustment
-from mdr_plugin.inference.adjustment import covariate_terms, phenotype_of, response
+from mdr_plugin.inference.adjustment import phenotype_of, response
 from mdr_plugin.inference.cells import crossed, representatives
 from mdr_plugin.inference.interaction import is_sparse
-from mdr_plugin.inference.nested import compare
-from mdr_plugin.inference.regression import fit_linear
+from mdr_plugin.inference.nested import compare, two_groups
 from mdr_plugin.inference.tails import SMALLEST_P
 from mdr_plugin.plugins.reader import Reader
 from mdr_plugin.prediction.matching import MatchedModel
@@ -170,16 +168,10 @@ def _balanced_accuracy(table: Table) -> float | None:
 def _regression(dataset: Dataset, risks: NDArray[np.uint8]) -> tuple[Effect | None, float | None]:
     classified = risks != UNCLASSIFIED
     high = risks[classified] == HIGH
-    test = compare(dataset, classified, [], [high])
-    if test is None:
+    if (found := two_groups(dataset, classified, high)) is None:
         return None, None
-    # The coefficient of `high` is the fit's slope on the part of it that the covariates do not predict.
-    apart = fit_linear(high.astype(float), [term[classified] for term in covariate_terms(dataset)], test.precision)
-    if apart.deviance <= 0:
-        return None, None
-    slope = float((test.precision * apart.residuals * test.predictor).sum()) / apart.deviance
-    margin = _Z_95 / math.sqrt(apart.deviance)
-    p_value = test.p_value / 2 if slope > 0 else 1 - test.p_value / 2
+    slope, margin = found.value, _Z_95 * found.error
+    p_value = found.p_value / 2 if slope > 0 else 1 - found.p_value / 2
     if phenotype_of(dataset).quantitative:
         shown = min(high.sum(), (~high).sum()) >= FEWEST_SHOWN
         return Effect(slope, slope - margin, slope + margin) if shown else None, p_value

@@ -14,11 +14,12 @@ Kind = Literal["cell", "allele", "level", "product", "carriers", "reri", "reri_r
 - `reri_recoded`: the same against the one of the four with the lowest odds, where that is not the reference.
 """
 RERI_KINDS = ("reri", "reri_recoded")
+Scale = Literal["odds ratio", "hazard ratio", "difference"]
 
 
 @dataclass(frozen=True)
 class Effect:
-    """One comparison: an odds ratio for a status, a difference for a trait, or a RERI."""
+    """One comparison: an odds ratio for a status, a hazard ratio for an event, a difference for a trait, or a RERI."""
 
     kind: Kind
     levels: list[str]
@@ -30,7 +31,7 @@ class Effect:
     interval: tuple[float, float] | None = None
     """Of 95%."""
     standard_error: float | None = None
-    """For an odds ratio, that of its logarithm."""
+    """For a ratio, that of its logarithm."""
     p_value: float | None = None
     """Neither this nor the interval is corrected for any search. A RERI has none."""
     note: str | None = None
@@ -46,7 +47,7 @@ class Effect:
 class Effects:
     """Adjusted for the covariates and strata, in the samples that are called at every factor."""
 
-    scale: Literal["odds ratio", "difference"] = "odds ratio"
+    scale: Scale = "odds ratio"
     samples: int = 0
     reference: list[str] = field(default_factory=list)
     """The levels of the reference cell."""
@@ -69,7 +70,7 @@ class Effects:
                 raise ValueError("an effect is at odds with its interval")
 
     def is_ratio(self, effect: Effect) -> bool:
-        return self.scale == "odds ratio" and effect.kind not in RERI_KINDS
+        return self.scale != "difference" and effect.kind not in RERI_KINDS
 
     def of_kind(self, *kinds: Kind) -> list[Effect]:
         return [effect for effect in self.estimates if effect.kind in kinds]

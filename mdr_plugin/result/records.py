@@ -8,6 +8,7 @@ from typing import Literal
 
 from mdr_plugin.core.dataset import FEWEST_SHOWN, Account, Credit, Factor
 from mdr_plugin.core.errors import UsageError
+from mdr_plugin.core.kinship import Relatedness
 from mdr_plugin.result.effects import Effects
 
 
@@ -216,6 +217,13 @@ class Data:
     strata: str | None
     weighted: bool
     checksum: str
+    time: str | None = None
+    """The column of times. Cases are then the samples with the event."""
+    matched: str | None = None
+    sets: int | None = None
+    """The column of matched sets, and how many were analysed."""
+    relatedness: Relatedness | None = None
+    """None in a result of the first release."""
 
 
 @dataclass(frozen=True)

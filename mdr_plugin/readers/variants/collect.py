@@ -8,6 +8,7 @@ from itertools import compress
 import numpy as np
 from numpy.typing import NDArray
 
+from mdr_plugin.core.background import genotype_counts
 from mdr_plugin.core.dataset import Factor, pack
 from mdr_plugin.core.errors import InputError
 from mdr_plugin.plugins.reader import Block, Variant
@@ -20,8 +21,6 @@ from mdr_plugin.readers.tables.spellings import Calls
 from mdr_plugin.readers.variants.regions import may_be_x
 from mdr_plugin.readers.variants.selection import ON_SEX_CHROMOSOMES, Selection
 from mdr_plugin.readers.variants.species import Heterozygosity
-
-_LOW_BITS = np.uint64(0x5555555555555555)
 
 
 class Collector:
@@ -50,7 +49,7 @@ class Collector:
             self._selection.leave_out(ON_SEX_CHROMOSOMES, int(barred.sum()))
             variants, calls = list(compress(variants, ~barred)), calls[~barred]
         packed = pack(calls)
-        counts = _count(packed, self._samples)
+        counts = genotype_counts(packed, self._samples)
         swap = _counts_major_allele(calls, counts) & np.array([bool(variant.alleles) for variant in variants], bool)
         _swap_homozygotes(packed, swap, self._samples)
         passed = self._passes(counts)
@@ -69,7 +68,7 @@ class Collector:
             packed, counts, sizes = pack(calls[unsure]), [], []
             for members in (self._sex.groups == 0, self._sex.groups == 1):
                 sizes.append(int(members.sum()))
-                counts.append(_count(packed & pack(members[None] * np.uint8(3)), sizes[-1]))
+                counts.append(genotype_counts(packed & pack(members[None] * np.uint8(3)), sizes[-1]))
             barred[unsure] = is_sex_linked(counts, sizes)
         return barred
 
@@ -120,15 +119,6 @@ class Collector:
             names[index] = name
         self._selection.note(f"{len(renamed):,} variants with no ID or a repeated one were given unique names.")
         return names
-
-
-def _count(packed: Calls, samples: int) -> NDArray[np.int64]:
-    """Count each variant's calls of 0, 1 and 2, one row for each."""
-    words = np.zeros((len(packed), -(-packed.shape[1] // 8)), np.uint64)
-    words.view(np.uint8)[:, : packed.shape[1]] = packed
-    low, high = words & _LOW_BITS, (words >> np.uint64(1)) & _LOW_BITS
-    odd, large, missing = (np.bitwise_count(bits).sum(axis=1, dtype=np.int64) for bits in (low, high, low & high))
-    return np.array([samples - odd - large + missing, odd - missing, large - missing])
 
 
 def _counts_major_allele(calls: Calls, counts: NDArray[np.int64]) -> NDArray[np.bool_]:
