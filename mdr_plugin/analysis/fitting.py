@@ -10,7 +10,8 @@ from mdr_plugin.core.contingency import Tables
 from mdr_plugin.core.dataset import FEWEST_SHOWN, MISSING, Dataset
 from mdr_plugin.core.labelling import HIGH, LOW, NO_LABEL, Labelling, Labels
 from mdr_plugin.inference import interaction
-from mdr_plugin.inference.adjustment import Response, phenotype_of, response
+from mdr_plugin.inference.adjustment import phenotype_of, response
+from mdr_plugin.inference.response import Response
 from mdr_plugin.jobs.scoring import Scorer
 from mdr_plugin.measures import BalancedAccuracy
 from mdr_plugin.plugins.scheme import Integers

@@ -11,12 +11,12 @@ import numpy as np
 from mdr_plugin.analysis.describe import data_of
 from mdr_plugin.analysis.finishing import site_of
 from mdr_plugin.analysis.fitting import Model, fitted_model, indices_of, names_of
+from mdr_plugin.analysis.preparing import prepared
 from mdr_plugin.core.dataset import Dataset
 from mdr_plugin.core.errors import InputError, UsageError
 from mdr_plugin.inference.adjustment import response
 from mdr_plugin.inference.cells import complete_calls
 from mdr_plugin.inference.effects import effects_of
-from mdr_plugin.inference.missingness import evenly_called
 from mdr_plugin.jobs.limits import MAX_CELLS, check_threshold
 from mdr_plugin.jobs.scoring import Scorer
 from mdr_plugin.plugins import options
@@ -38,7 +38,7 @@ def inspect_models(dataset: Dataset, method: Method, named: Sequence[Sequence[st
     """Each of `named` is the texts that name one model."""
     names = list(dict.fromkeys(tuple(_factor_names(dataset, texts)) for texts in named))
     # As in a run, whose map of LD is made of the variants that are left.
-    dataset = evenly_called(dataset)
+    dataset = prepared(dataset, method.settings)
     _refuse_left_out(dataset, names)
     adjusted, models, settings = response(dataset), indices_of(dataset, names), method.settings
     check_threshold(dataset, method)

@@ -10,12 +10,12 @@ import numpy as np
 
 from mdr_plugin.analysis import rounds
 from mdr_plugin.analysis.finishing import Finisher
+from mdr_plugin.analysis.preparing import prepared
 from mdr_plugin.analysis.whole import main_result
 from mdr_plugin.core.dataset import Dataset
 from mdr_plugin.core.errors import InputError, UsageError
 from mdr_plugin.core.shares import complete_set, spare_other_part
 from mdr_plugin.inference.adjustment import response
-from mdr_plugin.inference.missingness import evenly_called
 from mdr_plugin.jobs.checkpoint import Arrays, Checkpoint, Damaged, absorb, load_arrays, save_arrays, standings_of
 from mdr_plugin.jobs.identity import identity_of
 from mdr_plugin.jobs.job import Job
@@ -101,7 +101,7 @@ def search_part(
     """Search the `part`-th of `parts` equal shares of the models, permutations included, and save its leaders."""
     if not 1 <= part <= parts <= MAX_PARTS:
         raise UsageError(f"--part is {part}/{parts}; give K/N with K from 1 to N, and N at most {MAX_PARTS:,}.")
-    dataset = evenly_called(dataset)
+    dataset = prepared(dataset, method.settings)
     condition = condition and rounds.continued(condition, dataset, method)
     job = _job(dataset, method, condition, part, parts)
     identity = identity_of(job) if job else None
@@ -123,7 +123,7 @@ def read_parts(paths: Sequence[Path]) -> Parts:
 
 def merge(dataset: Dataset, method: Method, parts: Parts) -> Result:
     """Return the result that one run gives, as far as the round of signals that the parts searched."""
-    run, dataset = parts.run, evenly_called(dataset)
+    run, dataset = parts.run, prepared(dataset, method.settings)
     if dataset.checksum() != run.checksum:
         raise InputError(
             f"The data are not those that {parts.paths[0]} was made from: their checksums differ. "

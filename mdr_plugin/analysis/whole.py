@@ -4,11 +4,11 @@ from mdr_plugin.analysis import rounds
 from mdr_plugin.analysis.describe import untested_result
 from mdr_plugin.analysis.finishing import Finisher
 from mdr_plugin.analysis.interactions import InteractionList
+from mdr_plugin.analysis.preparing import prepared
 from mdr_plugin.analysis.significance import PermutationTest
 from mdr_plugin.core.dataset import Dataset
 from mdr_plugin.engine import Space
 from mdr_plugin.inference.adjustment import response
-from mdr_plugin.inference.missingness import evenly_called
 from mdr_plugin.jobs.checkpoint import Checkpoint
 from mdr_plugin.jobs.conclusion import observed_outcome
 from mdr_plugin.jobs.job import Job
@@ -27,7 +27,7 @@ def analyse(
     condition: Result | None = None,
 ) -> Result:
     """Search, validate and test; or, given `condition`, add one round of signals to that result."""
-    runner, dataset = Runner(watcher, checkpoint), evenly_called(dataset)
+    runner, dataset = Runner(watcher, checkpoint), prepared(dataset, method.settings)
     space, finisher = space_of(dataset, method.settings), Finisher(dataset, method)
     if condition:
         result = rounds.continued(condition, dataset, method)
@@ -37,7 +37,7 @@ def analyse(
 
 def analyse_briefly(dataset: Dataset, method: Method) -> Result:
     """Leave out the verdict, the effects and the listed models' details, which outweigh a small cohort's search."""
-    dataset = evenly_called(dataset)
+    dataset = prepared(dataset, method.settings)
     return _all_rounds(Job(dataset, method, response(dataset)), Runner(None, None), None)
 
 

@@ -1,7 +1,7 @@
 """How the samples of a cohort are related."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -24,6 +24,15 @@ class Relatedness:
     """The samples in those families of close relatives."""
 
 
+class Block(NamedTuple):
+    """Some families of one size."""
+
+    members: NDArray[np.intp]
+    """Families by size."""
+    kinships: NDArray[np.float64]
+    """Families by size by size: 1 on the diagonal, and about 0.5 between siblings."""
+
+
 @dataclass(frozen=True, eq=False)
 class Kinship:
     """A kinship matrix, in a size that grows only with the samples."""
@@ -34,5 +43,5 @@ class Kinship:
     """Samples by further directions. `loadings @ loadings.T` is the broad part of the matrix."""
     families: NDArray[np.intp]
     """Each sample's family. One with no close relative is a family by itself."""
-    blocks: tuple[tuple[NDArray[np.intp], NDArray[np.float64]], ...]
-    """For each size of family above 1, the members (families by size) and their relationships, 1 on the diagonal."""
+    blocks: list[Block]
+    """Of the families of two or more."""

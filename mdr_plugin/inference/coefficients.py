@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -11,7 +11,19 @@ from scipy import special
 
 from mdr_plugin.core.contingency import Floats
 from mdr_plugin.inference.cells import Codes, crossed, representatives, sums
-from mdr_plugin.inference.regression import Category, Design, Equations, Term, is_categorical, maximise, probability
+from mdr_plugin.inference.kinship.estimating import related_equations
+from mdr_plugin.inference.likelihoods.newton import equations_of, maximum_of
+from mdr_plugin.inference.null_model import NullModel
+from mdr_plugin.inference.regression import (
+    Category,
+    Design,
+    Equations,
+    Term,
+    fit_linear,
+    is_categorical,
+    maximise,
+    probability,
+)
 from mdr_plugin.inference.tails import SMALLEST_P, chi_square_tail
 
 _ROUNDING = 1e-20
@@ -37,11 +49,13 @@ class Coefficients:
     """The sum of squares, for a trait."""
     residuals: Floats | None = None
     """Of a trait."""
+    is_related: bool = False
+    """If so, the equations allow for relatives, and for a trait's variance."""
 
     @cached_property
     def spare(self) -> float:
         """The degrees of freedom of a trait's variance. A status has no variance to estimate."""
-        return math.inf if self.residuals is None else len(self.residuals) - self.equations.rank
+        return math.inf if self.residuals is None or self.is_related else len(self.residuals) - self.equations.rank
 
     def contrast(self, weights: Floats) -> Estimate | None:
         """Return a weighted sum of the coefficients, or None if the data do not determine it."""
@@ -52,19 +66,19 @@ class Coefficients:
             return None
         if self.spare <= 0 or variance > _MOST_INFLATION * length:
             return None
-        variance *= 1 if self.residuals is None else self.deviance / self.spare
+        variance *= 1 if self.spare == math.inf else self.deviance / self.spare
         return Estimate(float(weights @ self.slopes[own]), math.sqrt(variance)) if variance > 0 else None
 
     @cached_property
     def errors_to_95(self) -> float:
         """How many standard errors a 95% interval reaches to either side."""
-        return float(special.ndtri(0.975) if self.residuals is None else special.stdtrit(self.spare, 0.975))
+        return float(special.ndtri(0.975) if self.spare == math.inf else special.stdtrit(self.spare, 0.975))
 
     def p_value(self, estimate: Estimate) -> float:
         """Of the two-sided Wald or t test against 0."""
         below = -abs(estimate.value) / estimate.error
         return max(
-            2 * float(special.ndtr(below) if self.residuals is None else special.stdtr(self.spare, below)), SMALLEST_P
+            2 * float(special.ndtr(below) if self.spare == math.inf else special.stdtr(self.spare, below)), SMALLEST_P
         )
 
     def lack_of_fit(self, fuller: "Coefficients") -> float:
@@ -72,6 +86,8 @@ class Coefficients:
         degrees, gain = fuller.equations.rank - self.equations.rank, self.deviance - fuller.deviance
         if self.residuals is None:
             return chi_square_tail(gain, degrees)
+        if self.is_related:
+            return chi_square_tail(gain / (fuller.deviance or math.inf) * len(self.residuals), degrees)
         if min(degrees, gain, fuller.spare, fuller.deviance) <= 0:
             return 1.0
         return float(special.fdtrc(degrees, fuller.spare, gain / degrees / (fuller.deviance / fuller.spare)))
@@ -80,7 +96,8 @@ class Coefficients:
 class CellRegression:
     """Logistic regression of a status, or ordinary least squares of a trait, on some samples."""
 
-    def __init__(self, values: Floats, quantitative: bool, cells: Codes, covariates: Sequence[Term]) -> None:
+    def __init__(self, null: NullModel, cells: Codes) -> None:
+        values, quantitative, covariates = null.phenotype.values, null.phenotype.quantitative, null.terms()
         self._values, self._controls, self._cells = values, None if quantitative else 1 - values, cells
         if not quantitative and all(map(is_categorical, covariates)):
             alike = crossed([cells, *covariates], len(cells))
@@ -110,3 +127,45 @@ class CellRegression:
         weights = (self._values + self._controls) * probability(log_odds) * probability(-log_odds)
         equations = design.equations(weights)
         return Coefficients(design.fit(equations, weights * log_odds)[1], equations, deviance)
+
+
+class ColumnRegression:
+    """The same for matched sets of a status, times or relatives, where every term needs a column."""
+
+    def __init__(
+        self, null: NullModel, cells: Codes, beside: Sequence[Term] = (), precision: Floats | None = None
+    ) -> None:
+        self._null, self._cells, self._beside, self._precision = null, cells, beside, precision
+        self._others = null.columns(beside)
+
+    def on_groups(self, group_of_cell: Codes) -> Coefficients:
+        return self._fit(np.eye(group_of_cell.max() + 1)[group_of_cell], [group_of_cell[self._cells]])
+
+    def on_columns(self, columns: Floats) -> Coefficients:
+        return self._fit(columns, list(columns.T[:, self._cells]))
+
+    def _fit(self, of_cells: Floats, terms: list[Term]) -> Coefficients:
+        null, is_trait = self._null, self._null.phenotype.quantitative
+        columns, terms = np.vstack([of_cells.T[:, self._cells], self._others]), [*self._beside, *terms]
+        if null.likelihood:
+            fit, slopes, near = maximum_of(null.likelihood, columns)
+            equations = equations_of(columns, near)
+        else:
+            fit = fit_linear(null.phenotype.values, null.terms(terms), self._precision) if is_trait else null.fit(terms)
+            is_exact = is_trait and (
+                fit.deviance <= _ROUNDING * np.square(fit.predictor).sum() or fit.rank >= null.size
+            )
+            near = null.near(replace(fit, deviance=1.0, rank=0) if is_exact else fit, self._precision)
+            equations = equations_of(columns, near)
+            along = columns @ near.curvature(fit.predictor[None])[0] @ equations.known
+            slopes = equations.known @ (along / equations.sizes)
+            if is_exact:
+                return Coefficients(slopes, equations, 0.0, fit.residuals)
+        if null.covariance:
+            equations, scores = related_equations(columns, near, null.covariance)
+            slopes = slopes + equations.known @ (scores / equations.sizes)
+        return Coefficients(slopes, equations, fit.deviance, fit.residuals if is_trait else None, bool(null.covariance))
+
+
+def regression_on(null: NullModel, cells: Codes) -> CellRegression | ColumnRegression:
+    return CellRegression(null, cells) if null.is_ordinary else ColumnRegression(null, cells)

@@ -5,20 +5,21 @@ from dataclasses import replace
 
 import numpy as np
 
-from mdr_plugin.core.contingency import Floats
 from mdr_plugin.core.dataset import Dataset
-from mdr_plugin.inference import adjustment
-from mdr_plugin.inference.adjustment import Response
+from mdr_plugin.inference.adjustment import null_model
+from mdr_plugin.inference.bands import SAMPLES_PER_STRATUM
 from mdr_plugin.inference.cells import Codes, complete_calls, count, crossed, sums
+from mdr_plugin.inference.likelihoods.newton import MOST_LEVELS
 from mdr_plugin.inference.linkage import linkage_of
+from mdr_plugin.inference.null_model import NullModel
 from mdr_plugin.inference.regression import Term, probability, score_statistic
+from mdr_plugin.inference.response import Response
 from mdr_plugin.inference.tails import chi_square_tail
 
 Model = tuple[int, ...]
 
 _TAG_P = 0.01
 _TAGS_PER_MODEL = 3
-_MAX_FREE_CELLS = 256
 
 
 def conditioned(dataset: Dataset, models: Sequence[Model]) -> Response:
@@ -62,37 +63,32 @@ def _residual_response(dataset: Dataset, models: Sequence[Model]) -> Response:
     A sample with a missing call in one gets no weight: its share of the signal would show through any linked variant.
     """
     called = complete_calls(dataset, sorted({factor for model in models for factor in model}))[1]
-    weights, strata = np.zeros(len(called), np.int64), np.zeros(len(called), np.intp)
+    nothing = Response(np.zeros(len(called), np.int64), np.zeros(len(called), np.intp), weighted=True)
     if not called.any():
-        return Response(weights, strata, weighted=True)
-    phenotype = adjustment.phenotype_of(dataset)
-    phenotype = replace(phenotype, values=phenotype.values[called])
-    covariates = [term[called] for term in adjustment.covariate_terms(dataset)]
-    cells = [crossed((dataset.calls(factor)[called] for factor in model), len(phenotype.values)) for model in models]
-    terms = [*covariates, *_model_terms(cells, phenotype.values)]
-    fit = adjustment.fit_phenotype(phenotype, terms)
-    if adjustment.is_explained(phenotype, fit).all():
-        return Response(weights, strata, weighted=True)
-    residuals = fit.residuals
-    if not phenotype.quantitative:
+        return nothing
+    null = null_model(dataset).among(called)
+    cells = [crossed((dataset.calls(factor)[called] for factor in model), null.size) for model in models]
+    terms = _model_terms(cells, null)
+    fit = null.fit(terms)
+    if null.explains(fit).all():
+        return nothing
+    if not (null.phenotype.quantitative or null.likelihood):
         # A second cause shows best among those whom the first leaves at low risk.
-        residuals = residuals * probability(adjustment.fit_phenotype(phenotype, covariates).predictor - fit.predictor)
-    weights[called] = adjustment.as_weights(residuals)
-    strata[called] = 1 + adjustment.shuffling_strata(phenotype, fit, terms, covariates[-1:] if dataset.strata else [])
-    return Response(weights, crossed([strata], len(strata)), weighted=True)
+        fit = replace(fit, residuals=fit.residuals * probability(null.fit().predictor - fit.predictor))
+    return null.response(fit, terms).widened(called)
 
 
-def _model_terms(cells: list[Codes], values: Floats) -> list[Term]:
+def _model_terms(cells: list[Codes], null: NullModel) -> list[Term]:
     """Cross the models while their joint cells are well filled; otherwise add their effects."""
-    joint = crossed(cells, len(values))
-    if count(joint) * adjustment.SAMPLES_PER_STRATUM <= len(values):
+    joint, values = crossed(cells, null.size), null.fit().residuals if null.likelihood else null.phenotype.values
+    # A linear or logistic fit takes one term of any size. A further large one enters as its cells' means.
+    takes_any = null.likelihood is None and null.sets is None
+    if count(joint) * SAMPLES_PER_STRATUM <= null.size and (takes_any or count(joint) <= MOST_LEVELS):
         return [joint]
     *smaller, largest = sorted(cells, key=count)
-    # The fit takes one term of any size. A further large one enters as its cells' means.
     return [
-        largest,
-        *(
-            codes if count(codes) <= _MAX_FREE_CELLS else (sums(codes, values) / np.bincount(codes))[codes]
-            for codes in smaller
-        ),
+        codes
+        if count(codes) <= MOST_LEVELS or (takes_any and codes is largest)
+        else (sums(codes, values) / np.bincount(codes))[codes]
+        for codes in (largest, *smaller)
     ]

@@ -9,9 +9,9 @@ import numpy as np
 
 from mdr_plugin.core.contingency import Floats
 from mdr_plugin.core.dataset import FEWEST_SHOWN, Dataset
-from mdr_plugin.inference.adjustment import covariate_terms, phenotype_of
+from mdr_plugin.inference.adjustment import null_model, phenotype_of
 from mdr_plugin.inference.cells import complete_calls, crossed, representatives, sums
-from mdr_plugin.inference.coefficients import CellRegression, Coefficients, Estimate
+from mdr_plugin.inference.coefficients import CellRegression, Coefficients, ColumnRegression, Estimate, regression_on
 from mdr_plugin.result.effects import Effect
 
 Levels = tuple[int, ...]
@@ -58,16 +58,18 @@ class Cohort:
         counts = map(Count, sizes[~is_small].tolist(), cases.tolist())
         self.cells: dict[Levels, Count] = dict(zip(map(tuple, levels[~is_small].tolist()), counts, strict=True))
 
-    def regression(self) -> CellRegression:
-        covariates = [term[self._samples] for term in covariate_terms(self._dataset)]
-        return CellRegression(self._values, self.quantitative, self.cell_of_sample, covariates)
+    def regression(self) -> CellRegression | ColumnRegression:
+        samples = np.isin(np.arange(len(self._dataset.sample_ids)), self._samples)
+        return regression_on(null_model(self._dataset).among(samples), self.cell_of_sample)
 
     def pooled(self, cells: Sequence[Levels]) -> Count:
         counts = [self.cells[cell] for cell in cells]
         return Count(sum(count.samples for count in counts), sum(count.cases for count in counts))
 
     def rarer_status(self, count: Count) -> float:
-        """How many have it. A trait is never short of one."""
+        """How many have it. A trait is never short of one, and hazards need no censored samples."""
+        if self._dataset.times:
+            return count.cases
         return math.inf if self.quantitative else min(count.cases, count.samples - count.cases)
 
     def estimate(self, fit: Coefficients, weights: Floats) -> Estimate | None:
@@ -104,7 +106,9 @@ def _with_estimate(blank: Effect, fit: Coefficients, found: Estimate, on_scale: 
 class Groups:
     """A fit in which each group of cells has its own value. A group goes by the levels of one of its cells."""
 
-    def __init__(self, cohort: Cohort, regression: CellRegression, group_of: Callable[[Levels], Levels]) -> None:
+    def __init__(
+        self, cohort: Cohort, regression: CellRegression | ColumnRegression, group_of: Callable[[Levels], Levels]
+    ) -> None:
         self._cohort, self._places = cohort, dict[Levels, int]()
         codes = np.array([self._places.setdefault(group_of(cell), len(self._places)) for cell in cohort.cells])
         samples, cases = (sums(codes, side).astype(int).tolist() for side in np.array(list(cohort.cells.values())).T)

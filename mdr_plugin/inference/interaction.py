@@ -10,8 +10,9 @@ from numpy.typing import NDArray
 from mdr_plugin.core.dataset import Dataset
 from mdr_plugin.core.p_values import ALPHA
 from mdr_plugin.inference.adjustment import phenotype_of
-from mdr_plugin.inference.cells import Codes, complete_calls, crossed
+from mdr_plugin.inference.cells import Codes, complete_calls, count, crossed
 from mdr_plugin.inference.information import information_gain
+from mdr_plugin.inference.likelihoods.newton import MOST_LEVELS
 from mdr_plugin.inference.linkage import linkage_of, strong_ld
 from mdr_plugin.inference.main_effects import levels_of, strong_factors
 from mdr_plugin.inference.nested import Comparison, compare
@@ -35,8 +36,13 @@ def assess(dataset: Dataset, model: Sequence[int], searched: int | None = None) 
     calls, called = complete_calls(dataset, model)
     cells, close = crossed(calls, calls.shape[1]), strong_ld(dataset, model)
     gain = information_gain(dataset, model)[0] if called.any() else None
-    test, linked = compare(dataset, called, list(calls), [cells]), linkage_of(dataset).holds_linked(model)
-    if test is None:
+    linked = linkage_of(dataset).holds_linked(model)
+    if is_too_large(dataset, cells):
+        reason = (
+            f"With matched sets, times or relatives, the interaction test takes up to {MOST_LEVELS} occupied cells."
+        )
+        return Interaction(gain, None, 0, None, True, close, reason, linked=linked)
+    if (test := compare(dataset, called, list(calls), [cells])) is None:
         reason = "Too few cells or samples are filled to tell an interaction from main effects."
         return Interaction(gain, None, 0, None, True, close, reason, linked=linked)
     # The search gives one strong factor its luckiest partners, so the bar allows for every choice of them.
@@ -73,6 +79,10 @@ def graph(dataset: Dataset, factors: Sequence[int]) -> list[Gain]:
             gain, entropy = information_gain(dataset, model)
             gains.append(Gain([dataset.factors[factor].name for factor in model], gain / entropy if entropy else 0.0))
     return gains
+
+
+def is_too_large(dataset: Dataset, cells: Codes) -> bool:
+    return count(cells) > MOST_LEVELS and bool(dataset.sets or dataset.times or dataset.kinship)
 
 
 def is_sparse(cells: Codes) -> bool:

@@ -15,9 +15,9 @@ from numpy.typing import NDArray
 from mdr_plugin.core.contingency import Floats, ratio
 from mdr_plugin.core.dataset import MISSING, Dataset, Phenotype, unpack
 from mdr_plugin.inference import adjustment
-from mdr_plugin.inference.adjustment import Response
 from mdr_plugin.inference.cells import Codes, count, crossed, sums
 from mdr_plugin.inference.regression import fit_linear
+from mdr_plugin.inference.response import Response
 
 _STRONG = 25
 _STRONG_SHARE = 0.002
@@ -33,18 +33,16 @@ def beyond_main_effects(dataset: Dataset) -> Response:
     adjusted = adjustment.response(dataset)
     if not adjusted.weighted:
         return adjusted
-    phenotype, covariates = adjustment.phenotype_of(dataset), adjustment.covariate_terms(dataset)
-    terms = [*covariates, *(levels_of(dataset, factor) for factor in strong_factors(dataset))]
-    fit = adjustment.fit_phenotype(phenotype, terms)
-    if adjustment.is_explained(phenotype, fit).all():
+    null, terms = adjustment.null_model(dataset), [levels_of(dataset, factor) for factor in strong_factors(dataset)]
+    fit = null.fit(terms)
+    if null.explains(fit).all():
         return replace(adjusted, notes=())
-    if phenotype.quantitative:
-        fit = fit_linear(_drawn_in(fit.residuals), terms)
+    if null.phenotype.quantitative:
+        fit = fit_linear(_drawn_in(fit.residuals), null.terms(terms))
     # Shuffles within the cells of two searched factors would keep those two's interaction in every permutation.
     exposures = {dataset.factors[factor].name for factor in dataset.exposures}
     searched = sum(covariate.name in exposures for covariate in adjustment.adjusted_for(dataset))
-    strata = adjusted.strata * (searched < 2)
-    return Response(adjustment.as_weights(fit.residuals), strata, weighted=True)
+    return null.response(fit, strata=adjusted.strata * (searched < 2))
 
 
 _strong: WeakKeyDictionary[Dataset, tuple[Response, list[int]]] = WeakKeyDictionary()
@@ -58,10 +56,14 @@ def strong_factors(dataset: Dataset) -> list[int]:
 
 
 def _strongest_in_turn(dataset: Dataset) -> Iterator[int]:
-    phenotype, terms = adjustment.phenotype_of(dataset), adjustment.covariate_terms(dataset)
-    candidates, least = np.arange(len(dataset.factors)), max(_STRONG, _STRONG_SHARE * len(phenotype.values))
-    while not adjustment.is_explained(phenotype, fit := adjustment.fit_phenotype(phenotype, terms)).all():
-        strengths = _strengths(dataset, candidates, _telling(phenotype, fit.residuals))
+    null, terms = adjustment.null_model(dataset), list[Codes]()
+    candidates, least = np.arange(len(dataset.factors)), max(_STRONG, _STRONG_SHARE * null.size)
+    while not null.explains(fit := null.fit(terms)).all():
+        # Among relatives, most factors would seem strong by the plain residuals.
+        residuals = (
+            null.covariance.weighed(null.covariance.whitened(fit.residuals)) if null.covariance else fit.residuals
+        )
+        strengths = _strengths(dataset, candidates, _telling(null.phenotype, residuals))
         if strengths.max(initial=0) <= least:
             return
         strongest, *others = candidates[np.argsort(-strengths, kind="stable")[:_CANDIDATES]].tolist()

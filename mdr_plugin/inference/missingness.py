@@ -13,8 +13,9 @@ from numpy.typing import NDArray
 from mdr_plugin.core.contingency import Floats, ratio
 from mdr_plugin.core.dataset import MISSING, Dataset, Tally, unpack
 from mdr_plugin.core.errors import InputError
-from mdr_plugin.inference.adjustment import Response, response
+from mdr_plugin.inference.adjustment import response
 from mdr_plugin.inference.cells import sums
+from mdr_plugin.inference.response import Response
 
 UNEVENLY_CALLED = "call rate differs with the phenotype"
 

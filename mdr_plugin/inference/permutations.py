@@ -1,5 +1,7 @@
 """Shuffles of the response, and the p-values that they give."""
 
+from collections.abc import Callable
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -26,6 +28,18 @@ class Shuffler:
             queue = queue[np.argsort(self._blocks[queue], kind="stable")]
             responses[replicate - start, self._seats] = self._weights[queue]
         return responses
+
+    def of_members(self, members: NDArray[np.bool_]) -> Callable[[int, int], NDArray[np.integer]]:
+        """Give the others no weight. A shuffle of the weights then moves the membership with the phenotype."""
+        return self._of(self._weights * members).responses
+
+    def carried(self, groups: Integers, replicates: range) -> NDArray[np.integer]:
+        """Return each sample's group in each of these replicates, if the groups move with the phenotype."""
+        return self._of(groups).responses(replicates.start, replicates.stop)
+
+    def _of(self, values: Integers) -> "Shuffler":
+        blocks = self._blocks.astype(np.int64)
+        return Shuffler(values.astype(np.int64), blocks, 0 * blocks, self._seed)
 
 
 def p_values(observed: Floats, null: Floats, tests: int = 1, least: float = 0) -> Floats:

@@ -9,11 +9,12 @@ import numpy as np
 from mdr_plugin.core.contingency import Floats, rounded
 from mdr_plugin.core.dataset import Dataset
 from mdr_plugin.core.p_values import ALPHA
-from mdr_plugin.inference.adjustment import Response, response
+from mdr_plugin.inference.adjustment import response
 from mdr_plugin.inference.cells import complete_calls, crossed, representatives, sums
 from mdr_plugin.inference.conditioning import Model, conditioned
 from mdr_plugin.inference.linkage import linkage_of
 from mdr_plugin.inference.regression import score_statistic
+from mdr_plugin.inference.response import Response
 from mdr_plugin.inference.tails import chi_square_tail
 from mdr_plugin.inference.trend import trend_p
 

@@ -6,8 +6,8 @@ import numpy as np
 
 from mdr_plugin.core.contingency import Floats, ratio
 from mdr_plugin.core.dataset import MISSING, Dataset
-from mdr_plugin.inference.adjustment import Response
 from mdr_plugin.inference.cells import crossed, representatives, sums
+from mdr_plugin.inference.response import Response
 from mdr_plugin.inference.tails import normal_tail
 
 _NORMAL_ENOUGH = 2.0
@@ -22,11 +22,13 @@ def trend_p(dataset: Dataset, response: Response, variant: int) -> float:
     calls = dataset.calls(variant)
     called = calls != MISSING
     calls, strata = calls[called], response.strata[called]
-    deviations, variances = response.centred(called)
+    deviations, variances = response.shuffled(called)
     sizes = np.bincount(strata).astype(float)
     means = ratio(sums(strata, calls), sizes)
     spread = math.sqrt((variances * (calls - means[strata]) ** 2).sum())
-    z = abs(float((deviations * calls).sum())) / spread if spread else 0.0
+    # The tail has the shape that shuffles give it, and the width that the replicates do.
+    width = math.sqrt((response.centred(called)[1] * (calls - means[strata]) ** 2).sum())
+    z = abs(float((deviations * calls).sum())) / width if spread and width else 0.0
     if z < _NORMAL_ENOUGH:
         return 2 * normal_tail(z)
     # Each sample draws a weight from its stratum. There is a column for each distinct weight of each stratum.

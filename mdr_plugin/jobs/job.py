@@ -12,16 +12,14 @@ from mdr_plugin import engine
 from mdr_plugin.core.dataset import Dataset
 from mdr_plugin.core.p_values import least_p
 from mdr_plugin.engine.factors import Integers
-from mdr_plugin.engine.question import Responses
 from mdr_plugin.engine.space import Mask
-from mdr_plugin.inference.adjustment import Response
 from mdr_plugin.inference.linkage import linkage_of
 from mdr_plugin.inference.main_effects import beyond_main_effects
 from mdr_plugin.inference.pair_statistic import PairStatistic
-from mdr_plugin.inference.permutations import Shuffler
+from mdr_plugin.inference.response import Response
 from mdr_plugin.jobs.assurance import sampling_for
 from mdr_plugin.jobs.limits import MOST_DESCRIBED, check_limits, check_threshold, usable_cpus
-from mdr_plugin.jobs.planning import members_of, plan_groups
+from mdr_plugin.jobs.planning import members_of, parted_families, plan_groups
 from mdr_plugin.jobs.restriction import space_of
 from mdr_plugin.jobs.scoring import Scorer
 from mdr_plugin.plugins.settings import Method
@@ -71,10 +69,11 @@ class Job:
         self.plan = plan = plan_groups(dataset, response, method.scheme, settings.seed)
         groups = plan.groups.astype(np.int64) * bool(plan.shuffle_within)
         trained = [[int(group) for group in training.train] for training in plan.training_sets if plan.shuffle_within]
+        self._replicates = response.replicates(groups, settings.seed)
         self.question = engine.Question(
             factors=engine.Factors.of(dataset),
             weights=response.weights,
-            responses=Shuffler(response.weights, groups, response.strata, settings.seed).responses,
+            responses=self._replicates.responses,
             groups=groups,
             # The last is all samples, for the top list.
             training_sets=[*trained, range(groups.max() + 1)],
@@ -111,19 +110,17 @@ class Job:
         ]
 
     def _question_of(self, training_set: int | None) -> engine.Question:
-        """Samples outside the set get no weight, so a shuffle of the weights moves the set with the phenotype."""
+        """Samples outside the set get no weight."""
         if training_set is None:
             return self.question
-        weights = self.response.weights * members_of(self.plan.training_sets[training_set].train, self.plan.groups)
-        return replace(self.question, weights=weights, responses=self._shuffled(weights))
-
-    def _shuffled(self, values: Integers) -> Responses:
-        return Shuffler(values, self.question.groups, self.response.strata, self.method.settings.seed).responses
+        members = members_of(self.plan.training_sets[training_set].train, self.plan.groups)
+        weights = self.response.weights * members
+        return replace(self.question, weights=weights, responses=self._replicates.of_members(members))
 
     def groups(self, replicates: range) -> NDArray[np.integer]:
         """Return each sample's group: a row for each replicate, or one for all."""
         groups = self.plan.groups.astype(np.int64)
-        return groups[None] if self.plan.shuffle_within else self._shuffled(groups)(replicates.start, replicates.stop)
+        return groups[None] if self.plan.shuffle_within else self._replicates.carried(groups, replicates)
 
     @cached_property
     def pair_question(self) -> engine.Question:
@@ -132,7 +129,7 @@ class Job:
         return replace(
             self.question,
             weights=response.weights,
-            responses=Shuffler(response.weights, groups, response.strata, self.method.settings.seed).responses,
+            responses=response.replicates(groups, self.method.settings.seed).responses,
             groups=groups,
             training_sets=[[0]],
             pair_merit=PairStatistic.of(response.weights),
@@ -150,7 +147,11 @@ class Job:
     @property
     def warnings(self) -> list[str]:
         of_pairs = self.pair_sampling.notes if self.method.settings.interactions else ()
-        return list(dict.fromkeys([*self.response.notes, *self.sampling.notes, *of_pairs]))
+        return list(
+            dict.fromkeys(
+                [*self.response.notes, *parted_families(self.dataset, self.plan), *self.sampling.notes, *of_pairs]
+            )
+        )
 
     def models(self, order: int) -> int:
         return self.space.models(order)

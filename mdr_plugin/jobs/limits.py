@@ -67,9 +67,11 @@ def usable_cpus() -> int:
 def check_threshold(dataset: Dataset, method: Method) -> None:
     if (cut := method.labelling.cut) and cut.threshold and response(dataset).weighted:
         name = "--threshold" if "threshold" in method.options else f"The cut of --labeller {method.labeller.name}"
+        cause = "covariates, strata, matched sets, times or a quantitative trait"
+        cause = "relatives or ancestry, which --kinship allows for here," if dataset.kinship else cause
         raise UsageError(
-            f"{name} is a ratio of cases to controls, but with covariates, strata or a quantitative trait "
-            "cells are labelled by their residuals. Leave it out. (--keep-sex-chromosomes adjusts for sex.)"
+            f"{name} is a ratio of cases to controls, but with {cause} cells are labelled by their residuals. "
+            "Leave it out. (--keep-sex-chromosomes adjusts for sex.)"
         )
 
 

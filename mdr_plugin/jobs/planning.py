@@ -13,9 +13,11 @@ from numpy.typing import NDArray
 from mdr_plugin import readers
 from mdr_plugin.core.dataset import Dataset
 from mdr_plugin.core.errors import InputError, MdrError
-from mdr_plugin.inference.adjustment import Response, adjusted_for, response
+from mdr_plugin.inference.adjustment import adjusted_for, null_model, response
+from mdr_plugin.inference.cells import crossed, representatives
+from mdr_plugin.inference.response import Response
 from mdr_plugin.plugins import guards
-from mdr_plugin.plugins.scheme import MAX_GROUPS, Cohort, Groups, Plan, Scheme
+from mdr_plugin.plugins.scheme import MAX_GROUPS, Cohort, Groups, Integers, Plan, Scheme
 from mdr_plugin.plugins.settings import Method
 
 
@@ -29,21 +31,63 @@ def plan_groups(
         files.append(path)
         return readers.read_sample_column(path, dataset)
 
+    strata, units = response.strata.astype(np.int64) * (dataset.sets is None), _units(dataset)
     cohort = Cohort(
-        classes=cases * (response.strata.max() + 1) + response.strata.astype(np.int64),
+        classes=cases * (strata.max() + 1) + strata,
         factor_count=len(dataset.factors),
         random=np.random.default_rng([seed, 0]),
         column=partial(_column, dataset, asked),
         column_from=column_from,
+        units=units,
     )
     with guards.blamed_on(scheme):
         plan = scheme.plan(cohort)
+        _check_units(scheme, plan, dataset)
         guards.check_plan(scheme, plan, len(cases))
     if plan.shuffle_within is None:
         # Groups from a column may be sites or families, and shuffling across those would find their differences.
         plan = replace(plan, shuffle_within=bool(asked or files or plan.groups.max() < MAX_GROUPS))
+    if dataset.sets and (parted := _parted(dataset, plan)):
+        raise InputError(
+            f"The groups of --validation {scheme.name} part {parted:,} of the matched sets of {dataset.sets.name}. "
+            "Put each set in one fold, or leave the folds to chance."
+        )
     _check_classes(scheme, plan, response)
     return plan
+
+
+def _units(dataset: Dataset) -> Integers | None:
+    if dataset.sets:
+        return null_model(dataset).sets
+    return dataset.kinship.families if dataset.kinship and dataset.kinship.blocks else None
+
+
+def _check_units(scheme: Scheme, plan: Plan, dataset: Dataset) -> None:
+    """With fewer units than groups, some are empty through no fault of the scheme."""
+    named = (guards.as_array(training.test).max(initial=0) for training in getattr(plan, "training_sets", ()))
+    if (units := _units(dataset)) is not None and max(named, default=0) >= len(np.unique(plan.groups)):
+        kind, advice = ("matched sets", ", or give such large sets with --strata") if dataset.sets else ("families", "")
+        raise InputError(
+            f"There are {units.max() + 1:,} {kind}, too few for the groups of --validation {scheme.name} to keep each "
+            f"whole. Use fewer groups or --validation none{advice}."
+        )
+
+
+def _parted(dataset: Dataset, plan: Plan) -> int:
+    """Count the units that lie in several groups."""
+    if (units := _units(dataset)) is None:
+        return 0
+    owners = units[representatives(crossed([units, plan.groups], len(units)))]
+    return int((np.bincount(owners) > 1).sum())
+
+
+def parted_families(dataset: Dataset, plan: Plan) -> list[str]:
+    if parted := _parted(dataset, plan):
+        return [
+            f"The given groups part {parted:,} families of close relatives. The p-values allow for that, but "
+            "duplicates or twins in two groups would flatter the held-out scores."
+        ]
+    return []
 
 
 def content_of(plan: Plan) -> bytes:

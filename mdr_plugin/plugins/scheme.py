@@ -38,11 +38,20 @@ class Cohort:
     """Gives each sample's value in a named column of the phenotype's file."""
     column_from: Callable[[Path], Sequence[str]]
     """Gives each sample's value in a file with a header, sample IDs and one more column."""
+    units: Integers | None = None
+    """For each sample, a code for its matched set or family, if there are any. A group should hold each one whole."""
 
     def split(self, shares: Sequence[float]) -> Integers:
-        """Deal the samples at random into groups of these relative sizes, each class in proportion."""
-        shuffled = self.random.permutation(len(self.classes))
-        queue = shuffled[np.argsort(self.classes[shuffled], kind="stable")]
+        """Deal the samples at random into groups of these relative sizes, each class in proportion and units whole."""
+        if self.units is None:
+            return self._dealt(self.classes, shares)
+        sizes = np.bincount(self.units)
+        kinds = np.unique([sizes, np.bincount(self.units, self.classes)], axis=1, return_inverse=True)[1]
+        return self._dealt(kinds.ravel(), shares)[self.units]
+
+    def _dealt(self, classes: Integers, shares: Sequence[float]) -> Integers:
+        shuffled = self.random.permutation(len(classes))
+        queue = shuffled[np.argsort(classes[shuffled], kind="stable")]
         # Each group takes its turns evenly along the queue, so every stretch of it is split in proportion.
         turns = [np.arange(0.5, len(queue) * share / sum(shares) + 1) / share for share in shares]
         takers = np.repeat(np.arange(len(shares)), [len(group_turns) for group_turns in turns])

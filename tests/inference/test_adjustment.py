@@ -6,7 +6,8 @@ from inference.planted import dataset_of, genotypes, indicators, is_significant,
 
 import mdr_plugin
 from mdr_plugin.core.errors import InputError
-from mdr_plugin.inference.adjustment import as_weights, response
+from mdr_plugin.inference.adjustment import response
+from mdr_plugin.inference.response import as_weights
 from mdr_plugin.simulation.cohort import Simulator
 from mdr_plugin.simulation.design import Design
 from mdr_plugin.validation import CrossValidation, ThreeWay
