@@ -50,6 +50,8 @@ def command(out: Path, file_format: str, seed: int, **options: Any) -> None:
     for model in record["models"]:
         share = f", in {model['share']:.0%} of samples" if len(record["models"]) > 1 else ""
         click.echo(f"Causal: {' '.join(model['factors'])} (heritability {model['heritability']:.3g}{share})")
+    if censoring := record.get("censoring", {}).get("factors"):
+        click.echo(f"Censoring depends on: {' '.join(censoring)}")
     click.echo(f"Wrote {', '.join(map(str, paths))}")
 
 

@@ -26,6 +26,7 @@ def causes_of(design: Design) -> list[Cause]:
     """Return no model, one, or the two of a mixture."""
     _refuse_unused(design)
     if design.model == "null":
+        _refuse_too_few_variants(design, 0)
         return []
     parts, shares = [design], [1.0]
     if design.second_share is not None:
@@ -70,10 +71,15 @@ def _locus_count(design: Design) -> int:
     return design.loci or least
 
 
+def _refuse_too_few_variants(design: Design, causal: int) -> None:
+    if (least := causal + design.censoring_count) > design.variants:
+        roles = "are causal or change censoring" if design.censoring_count else "are causal"
+        raise UsageError(f"--variants is {design.variants}, but {least} {roles}; give at least {least}.")
+
+
 def _frequencies(design: Design, counts: Sequence[int]) -> list[list[float]]:
     given, loci = design.causal_frequencies, sum(counts)
-    if loci > design.variants:
-        raise UsageError(f"--variants is {design.variants}, but {loci} are causal; give at least {loci}.")
+    _refuse_too_few_variants(design, loci)
     if len(given) not in (1, loci):
         raise UsageError(f"--allele-frequency has {len(given)} values for {loci} causal loci; give one, or one each.")
     every = given * (loci // len(given))

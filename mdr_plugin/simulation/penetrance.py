@@ -71,7 +71,7 @@ def by_odds_ratio(
         return _patterned(name, frequencies, low, odds_ratio * low / (1 - low + odds_ratio * low))
 
     if prevalence is not None:
-        baseline = _solve(lambda low: from_baseline(low).prevalence, prevalence, 1)
+        baseline = solve(lambda low: from_baseline(low).prevalence, prevalence, 1)
     return from_baseline(baseline)
 
 
@@ -89,7 +89,7 @@ def by_heritability(
     if heritability > (most := from_gap(widest).heritability):
         anchor = f"baseline {baseline:g}" if prevalence is None else f"prevalence {prevalence:g}"
         raise out_of_reach(heritability, most, f"the {name} model at {anchor}", frequencies)
-    return from_gap(_solve(lambda gap: from_gap(gap).heritability, heritability, widest))
+    return from_gap(solve(lambda gap: from_gap(gap).heritability, heritability, widest))
 
 
 def out_of_reach(heritability: float, most: float, model: str, frequencies: Sequence[float]) -> UsageError:
@@ -107,7 +107,8 @@ def _patterned(name: str, frequencies: Sequence[float], low: float, high: float)
     return Penetrance(np.clip(low + (high - low) * pattern, 0, 1), tuple(frequencies))
 
 
-def _solve(rising: Callable[[float], float], target: float, most: float) -> float:
+def solve(rising: Callable[[float], float], target: float, most: float) -> float:
+    """Find where between 0 and `most` a rising function reaches the target."""
     least = 0.0
     for _ in range(60):
         middle = (least + most) / 2

@@ -42,7 +42,7 @@ def _write_plink(dataset: Dataset, bed: Path, bim: Path, fam: Path, pheno: Path)
     assert dataset.phenotype is not None
     others, counted = zip(*(factor.alleles or () for factor in dataset.factors), strict=True)
     properties = {
-        "fid": dataset.sample_ids,
+        "fid": dataset.family_ids or dataset.sample_ids,
         "iid": dataset.sample_ids,
         "pheno": _phenotype_texts(dataset, control=1),
         "chromosome": [factor.chromosome for factor in dataset.factors],
