@@ -17,7 +17,7 @@ from mdr_plugin.jobs.job import Job
 from mdr_plugin.jobs.searching import search
 from mdr_plugin.plugins.options import build, flag_of, names_of
 from mdr_plugin.plugins.settings import Method
-from mdr_plugin.simulation.cohort import POPULATION, Simulated
+from mdr_plugin.simulation.cohort import POPULATION, SET, TIME, Simulated
 from mdr_plugin.simulation.design import Design
 from mdr_plugin.simulation.estimates import significance
 from mdr_plugin.simulation.record import Finding, Null
@@ -74,7 +74,8 @@ class Arm:
 
     def _dataset(self, cohort: Simulated) -> Dataset:
         covariate, strata = (column == POPULATION for column in (self._adjustment.covar_name, self._adjustment.strata))
-        return cohort.adjusted(covariate, strata) if covariate or strata else cohort.dataset
+        dataset = cohort.adjusted(covariate, strata, self._adjustment.matched == SET)
+        return dataset if self._adjustment.time == TIME else replace(dataset, times=None)
 
     def _job(self, dataset: Dataset, seed: int, permutations: int, **changes: Any) -> Job:
         method = self._with(seed=seed, permutations=permutations, top=1, signals=0, **changes)
@@ -108,7 +109,11 @@ def _check(method: Method, adjustment: Adjustment, design: Design, alpha: float)
     for name, column in vars(adjustment).items():
         if column == POPULATION and not design.population_share:
             raise UsageError(f"{flag_of(name)} {column} needs two populations; give --population-share.")
+        if column == SET and not design.has_sets:
+            raise UsageError(f"{flag_of(name)} {column} needs matched sets; give --set-sizes.")
     settings = method.settings
+    if settings.kinship not in ("auto", "none"):
+        raise UsageError(f"--kinship is {settings.kinship!r}, but no file fits a study's cohorts; give auto or none.")
     if method.scheme.name == "none" and not settings.permutations:
         raise UsageError("--validation none chooses no model, so without --permutations there is nothing to count.")
     least = least_permutations(len(settings.orders), alpha)

@@ -53,10 +53,12 @@ class Protocol:
 
 @dataclass(frozen=True)
 class Adjustment:
-    """The options of `mdr run` that name a column, of which a simulated cohort has one."""
+    """The options of `mdr run` that name a column, and the columns that a simulated cohort may have."""
 
     covar_name: Literal["population", "none"] = option("none", "Adjust for the population as a covariate.")
     strata: Literal["population", "none"] = option("none", "Treat the populations as strata.")
+    matched: Literal["set", "none"] = option("none", "Compare samples within their matched sets.")
+    time: Literal["time", "none"] = option("time", "With --survival, use the times, or the status alone.")
 
 
 @dataclass(frozen=True)

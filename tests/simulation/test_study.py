@@ -79,6 +79,20 @@ def test_the_command_line_beats_a_block_which_beats_the_top(tmp_path):
 
 
 @pytest.mark.parametrize(
+    ("text", "column", "expected"),
+    [
+        ('set-sizes = "1:2"\nmatched = ["none", "set"]', "sets", [None, "set"]),
+        ('survival = true\ntime = ["none", "time"]', "times", [None, "time"]),
+    ],
+)
+def test_a_method_may_use_or_ignore_sets_and_times(tmp_path, text, column, expected):
+    [scenario] = PowerRun(study_of(tmp_path, text), Host()).scenarios
+    cohort, _ = scenario.cohort(0)
+    found = [getattr(arm._dataset(cohort), column) for arm in scenario.arms]
+    assert [one and one.name for one in found] == expected
+
+
+@pytest.mark.parametrize(
     ("text", "message"),
     [
         ("cases = ", "not a study in TOML"),
@@ -94,6 +108,8 @@ def test_the_command_line_beats_a_block_which_beats_the_top(tmp_path):
         ("replicates = 1000000000", "Ask for fewer"),
         ("permutations = 10", "at least 39"),
         ('strata = "population"', "needs two populations"),
+        ('matched = "set"', "needs matched sets"),
+        ('kinship = "cohort.grm.bin"', "give auto or none"),
         ('[[scenario]]\nname = "a"\ncases = [5, 6]\n[[scenario]]\nname = "a cases=5"', "its own name"),
         ("heritability = [0.01, 0.9]", "In the scenario heritability=0.9: .* feasible range"),
         ('validation = "none"\npermutations = 0', "nothing to count"),
