@@ -13,6 +13,7 @@ from mdr_plugin.core.dataset import MISSING, Dataset
 from mdr_plugin.inference.effects import effects_of
 from mdr_plugin.inference.interaction import assess
 from mdr_plugin.inference.linkage import linkage_of
+from mdr_plugin.inference.survival_curves import survival_of
 from mdr_plugin.jobs.limits import MOST_DESCRIBED
 from mdr_plugin.jobs.scoring import Scorer
 from mdr_plugin.plugins.settings import Method
@@ -70,13 +71,17 @@ class Finisher:
         return self._with_details(result)
 
     def _with_details(self, result: Result) -> Result:
-        """Give each of its `models` their effects, and each listed factor its site."""
+        """Give each of its `models` their effects and curves, and each listed factor its site."""
         dataset, shown = self._dataset, indices_of(self._dataset, [model.factors for model in result.models])
         (factors,) = indices_of(dataset, [set().union(*result.fitted, *(model.factors for model in result.top))])
         return replace(
             result,
             models=[
-                replace(model, effects=model.effects or effects_of(dataset, indices))
+                replace(
+                    model,
+                    effects=model.effects or effects_of(dataset, indices),
+                    survival=model.survival or survival_of(dataset, indices, model.cells),
+                )
                 for model, indices in zip(result.models, shown, strict=True)
             ],
             sites=[site_of(dataset, factor, self._genes) for factor in sorted(factors)],

@@ -17,6 +17,7 @@ from mdr_plugin.inference.adjustment import response
 from mdr_plugin.inference.cells import complete_calls
 from mdr_plugin.inference.effects import effects_of
 from mdr_plugin.inference.missingness import evenly_called
+from mdr_plugin.inference.survival_curves import survival_of
 from mdr_plugin.jobs.limits import MAX_CELLS, check_threshold
 from mdr_plugin.jobs.scoring import Scorer
 from mdr_plugin.plugins import options
@@ -102,4 +103,5 @@ def _fitted(dataset: Dataset, scorer: Scorer, model: Model) -> FittedModel:
     if test and test.p_value is not None and test.main_effects_explain:
         # Its note would blame a search. `cautious_p` has what else it says.
         test = replace(test, note=None)
-    return replace(fitted, interaction=test, effects=effects_of(dataset, model))
+    survival = survival_of(dataset, model, fitted.cells)
+    return replace(fitted, interaction=test, effects=effects_of(dataset, model), survival=survival)

@@ -10,6 +10,7 @@ from mdr_plugin.core.dataset import FEWEST_SHOWN, Account, Credit, Factor
 from mdr_plugin.core.errors import UsageError
 from mdr_plugin.core.kinship import Relatedness
 from mdr_plugin.result.effects import Effects
+from mdr_plugin.result.survival import Survival
 
 
 @dataclass(frozen=True)
@@ -119,6 +120,8 @@ class FittedModel:
     """In a weighted analysis, the summed weights that the score comes from."""
     effects: Effects | None = None
     """Only for the result's `models`."""
+    survival: Survival | None = None
+    """The same, and only with times."""
 
 
 @dataclass(frozen=True)
