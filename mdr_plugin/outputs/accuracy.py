@@ -1,10 +1,11 @@
 """How well a model classifies, in-sample and held out, and how to read those figures."""
 
+from dataclasses import replace
 from math import exp, inf, sqrt
 
 from mdr_plugin.outputs.exhibits import Exhibit
 from mdr_plugin.outputs.tables import Listing, TextColumn
-from mdr_plugin.outputs.wording import ABSENT, is_adjusted, is_quantitative, number
+from mdr_plugin.outputs.wording import ABSENT, allowances, is_quantitative, number
 from mdr_plugin.result import FittedModel, Result, Table
 
 _Z_95 = 1.959964
@@ -13,7 +14,7 @@ _RATES = ["Balanced accuracy", "Sensitivity", "Specificity"]
 
 def accuracy_table(result: Result, exhibit: Exhibit) -> Listing:
     model, chosen = exhibit.model, exhibit.chosen
-    odds_title = "Unadjusted odds ratio" if is_adjusted(result) and not is_quantitative(result) else "Odds ratio"
+    odds_title = "Unadjusted odds ratio" if allowances(result) and not is_quantitative(result) else "Odds ratio"
     columns = [
         TextColumn("", [*_RATES, odds_title, "95% interval"], numeric=False),
         TextColumn(
@@ -25,7 +26,13 @@ def accuracy_table(result: Result, exhibit: Exhibit) -> Listing:
         odds = (ABSENT, ABSENT) if result.data.weighted else odds_ratio(chosen.test_table, result.data.samples)
         title = "Refitted (optimistic)" if result.options.get("refit") else "Held out"
         columns.append(TextColumn(title, [*_rates(chosen.test_balanced_accuracy, chosen.test_table), *odds]))
-    return Listing(columns)
+    rows = None if has_odds_ratio(result) else len(_RATES)
+    return Listing([replace(column, texts=column.texts[:rows]) for column in columns])
+
+
+def has_odds_ratio(result: Result) -> bool:
+    """One of plain counts would ignore the times or the matching, and yet pass for the effect."""
+    return not (result.data.time or result.data.matched)
 
 
 def _weighed(model: FittedModel) -> Table:
@@ -66,6 +73,8 @@ def accuracy_notes(result: Result, exhibit: Exhibit) -> list[str]:
         notes.append("Held-out figures are of the repeats' mean table.")
     if result.data.weighted:
         notes.append("Labels and accuracies weigh the samples by their residuals; the counts are of plain samples.")
+    if result.data.time:
+        notes.append("Counts take no account of how long samples were followed.")
     if is_quantitative(result) and any(cell.shown_mean is None for cell in exhibit.model.cells):
         notes.append("A cell of fewer than five samples is given no mean, which would show their values.")
     tables = [exhibit.model.table, *([chosen.test_table] if chosen and chosen.test_table else [])]

@@ -7,7 +7,7 @@ from mdr_plugin.plugins.options import flag_of
 from mdr_plugin.result import Result
 
 _COMPANIONS = (".bim", ".fam", ".pvar", ".pvar.zst", ".psam", ".map")
-_IDLE = {"refit": False, "signals": 0, "interactions": False}
+_IDLE = {"refit": False, "signals": 0, "interactions": False, "kinship": "auto"}
 _FILE_DIGEST = " sha256:"
 _WIDTH = 96
 
@@ -21,8 +21,10 @@ def arguments(result: Result) -> list[list[str]]:
         return []
     plugin_files = {text.partition(_FILE_DIGEST)[0] for text in result.versions.values() if _FILE_DIGEST in text}
     options = {**result.account.options, "plugin": sorted(plugin_files), **result.options}
-    # The first release had no such option, and its p-values were exact at any size.
-    options |= {"p_values": options.get("p_values", result.p_values), "out": "rerun"}
+    # The first release had neither option: its p-values were exact at any size, and it looked for no relatives.
+    options.setdefault("p_values", result.p_values)
+    options.setdefault("kinship", "none")
+    options["out"] = "rerun"
     return [genotypes, *(words for name, value in options.items() for words in _flags(name, value))]
 
 

@@ -5,16 +5,20 @@ from dataclasses import replace
 from math import floor, log10
 from typing import NamedTuple
 
+from mdr_plugin.outputs.design import regression_of
 from mdr_plugin.outputs.tables import Listing, TextColumn
 from mdr_plugin.outputs.wording import (
     ABSENT,
-    adjustment,
+    allowances,
+    capital,
     counted,
     is_quantitative,
     mean_text,
     model_name,
     p_text,
     terms,
+    unit,
+    unit_in_full,
 )
 from mdr_plugin.result import FittedModel, Result
 from mdr_plugin.result.effect_rows import is_flattered
@@ -51,7 +55,8 @@ def lines_of(result: Result, model: FittedModel, chosen: list[Effect], brief: bo
                 _number(value, effects, effect, widths) for value in (effect.estimate, *effect.interval)
             )
             interval = f"{low} to {high}"
-        lines.append(Line(effect, *_described(result, model, effect, shown), estimate, interval))
+        worded = replace(effect, note=effects.note_on(effect))
+        lines.append(Line(worded, *_described(result, model, effect, shown), estimate, interval))
     return lines
 
 
@@ -81,7 +86,7 @@ def _described(result: Result, model: FittedModel, effect: Effect, shown: dict[s
     )
     if effect.kind == "carriers":
         group = " and ".join(f"{name} = {level}" for name, level in zip(factors, levels, strict=False))
-        return "Odds ratio", f"{group}, against {' and '.join(references)}", ""
+        return estimate_title(result), f"{group}, against {' and '.join(references)}", ""
     if effect.kind == "cell":
         return model_name(factors), f"{', '.join(levels)} against {', '.join(references)}", ""
     changed, steps, held = [], [], []
@@ -140,7 +145,7 @@ def factor_effects(result: Result, model: FittedModel) -> Listing:
 
 
 def excess_risks(result: Result, model: FittedModel) -> Listing:
-    """RERI, after the odds ratios that it is made of."""
+    """RERI, after the ratios that it is made of."""
     lines = lines_of(result, model, (model.effects or Effects()).of_kind("carriers", "reri", "reri_recoded"))
     return _listing(lines, "Estimate", "Measure")
 
@@ -165,7 +170,7 @@ def cell_effects(result: Result, model: FittedModel) -> Listing:
 
 
 def estimate_title(result: Result) -> str:
-    return "Difference" if is_quantitative(result) else "Odds ratio"
+    return capital(regression_of(result.data).effect) + unit(result)
 
 
 def _listing(lines: list[Line], title: str, subject: str = "Effect of") -> Listing:
@@ -192,10 +197,11 @@ def _words(title: str, texts: list[str]) -> TextColumn:
 
 def basis(result: Result, model: FittedModel) -> str:
     """What the figures are, and whom they rest on."""
-    figures = "Odds ratios from logistic regression"
+    regression, subject = regression_of(result.data), ""
     if is_quantitative(result):
-        figures = f"Differences in {result.data.phenotype} from least squares"
-    adjusted = f", adjusted for {adjustment(result)}," if adjustment(result) else ""
+        subject = f" in {result.data.phenotype}{unit_in_full(result)}{',' * bool(unit(result))}"
+    figures = f"{capital(regression.effect)}s{subject} from {regression.fit}"
+    adjusted = f", adjusted for {allowances(result)}," if allowances(result) else ""
     return f"{figures}{adjusted} in {counted((model.effects or Effects()).samples, 'sample')} called at every factor."
 
 

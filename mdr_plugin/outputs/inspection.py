@@ -9,6 +9,7 @@ from mdr_plugin.core.files import changed_together, written_whole
 from mdr_plugin.outputs import inspection_text
 from mdr_plugin.outputs.exhibits import named_exhibits
 from mdr_plugin.outputs.figures import Chart, exhibit_figures, figure_files
+from mdr_plugin.outputs.regression_methods import inspection_methods
 from mdr_plugin.outputs.report import render_page
 from mdr_plugin.outputs.tsv import write_tsv
 from mdr_plugin.result import effect_rows
@@ -50,7 +51,13 @@ def write_inspection(inspection: Inspection, prefix: Path, figures: Mapping[str,
         inspection.save(record)
         for path, table in ((effects, effect_rows.effects(result)), (cells, cell_rows(inspection))):
             write_tsv(path, list(table.columns), table.rows)
-        markup = render_page("inspection.html", result, exhibits=named_exhibits(result), text=inspection_text)
+        markup = render_page(
+            "inspection.html",
+            result,
+            exhibits=named_exhibits(result),
+            text=inspection_text,
+            methods=inspection_methods(result),
+        )
         with written_whole(page) as draft:
             draft.write_text(markup, encoding="utf-8")
         for suffix, figure in figures.items():

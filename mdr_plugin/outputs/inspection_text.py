@@ -7,10 +7,11 @@ from mdr_plugin.core.p_values import is_significant
 from mdr_plugin.outputs import effect_tables, tables
 from mdr_plugin.outputs.command import arguments
 from mdr_plugin.outputs.summary import aligned
+from mdr_plugin.outputs.survival_text import hazard_sentences
 from mdr_plugin.outputs.tables import Listing, TextColumn
 from mdr_plugin.outputs.wording import (
     ABSENT,
-    adjustment,
+    adjustment_sentences,
     capital,
     cohort,
     labeller_name,
@@ -44,6 +45,8 @@ def summarise_inspection(inspection: Inspection) -> str:
         blocks[-1] += aligned(tables.cell_list(result, model.factors, cells))
         if len(cells) < len(model.cells):
             blocks[-1].append(f"  These are the {len(cells)} fullest of {len(model.cells):,} cells.")
+        if hazard := hazard_sentences(result, model):
+            blocks.append(_wrapped(" ".join(hazard), "  "))
         blocks.append(_effects(result, model))
         remarks = [*(model.effects.notes if model.effects else ()), score(result, model), *finding(model)]
         blocks[-1] += _wrapped(" ".join(remarks), "  ")
@@ -63,7 +66,7 @@ def _wrapped(text: str, indent: str = "") -> list[str]:
 
 
 def setting(result: Result) -> str:
-    adjusted = f" Adjusted for {adjustment(result)}." if adjustment(result) else ""
+    adjusted = "".join(f" {sentence}" for sentence in adjustment_sentences(result))
     return f"{cohort(result)}.{adjusted}" + (f" Labelled by {name}." if (name := labeller_name(result)) else "")
 
 

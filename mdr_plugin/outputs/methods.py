@@ -1,15 +1,17 @@
 """A methods paragraph for a paper, true to the options of the run."""
 
-from dataclasses import dataclass, field
+from collections.abc import Iterator
 
-from mdr_plugin.core.dataset import Credit
 from mdr_plugin.core.p_values import ALPHA
+from mdr_plugin.outputs import references, regression_methods
+from mdr_plugin.outputs.paragraph import Methods
 from mdr_plugin.outputs.wording import (
-    adjustment,
     cohort,
     counted,
+    covariate_names,
     is_estimated,
     is_quantitative,
+    kinship_allowed_for,
     labeller_name,
     measure_name,
     models_searched,
@@ -22,67 +24,21 @@ from mdr_plugin.outputs.wording import (
 )
 from mdr_plugin.result import InteractionSearch, Result
 
-_RITCHIE = (
-    "Ritchie MD, Hahn LW, Roodi N, Bailey LR, Dupont WD, Parl FF, Moore JH. Multifactor-dimensionality reduction "
-    "reveals high-order interactions among estrogen-metabolism genes in sporadic breast cancer. "
-    "Am J Hum Genet 2001;69:138-147."
-)
-_BUSH = (
-    "Bush WS, Edwards TL, Dudek SM, McKinney BA, Ritchie MD. Alternative contingency table measures improve the power "
-    "and detection of multifactor dimensionality reduction. BMC Bioinformatics 2008;9:238. doi:10.1186/1471-2105-9-238"
-)
-_VELEZ = (
-    "Velez DR, White BC, Motsinger AA, Bush WS, Ritchie MD, Williams SM, Moore JH. A balanced accuracy function for "
-    "epistasis modeling in imbalanced datasets using multifactor dimensionality reduction. "
-    "Genet Epidemiol 2007;31:306-315. doi:10.1002/gepi.20211"
-)
-_GORY = (
-    "Gory J, et al. A comparison of internal model validation methods for multifactor dimensionality reduction in the "
-    "case of genetic heterogeneity. BMC Res Notes 2012;5:623. doi:10.1186/1756-0500-5-623"
-)
-_LOU = (
-    "Lou XY, Chen GB, Yan L, Ma JZ, Zhu J, Elston RC, Li MD. A generalized combinatorial approach for detecting "
-    "gene-by-gene and gene-by-environment interactions with application to nicotine dependence. "
-    "Am J Hum Genet 2007;80:1125-1137. doi:10.1086/518312"
-)
-_VAN_LISHOUT = (
-    "Van Lishout F, Gadaleta F, Moore JH, Wehenkel L, Van Steen K. gammaMAXT: a fast multiple-testing correction "
-    "algorithm. BioData Min 2015;8:36. doi:10.1186/s13040-015-0069-x"
-)
-_DE_LOS_CAMPOS = (
-    "de los Campos G, Sorensen DA, Toro MA. Imperfect linkage disequilibrium generates phantom epistasis (& perils of "
-    "big data). G3 2019;9:1429-1436. doi:10.1534/g3.119.400101"
-)
-_KNOL = (
-    "Knol MJ, VanderWeele TJ, Groenwold RHH, Klungel OH, Rovers MM, Grobbee DE. Estimating measures of interaction on "
-    "an additive scale for preventive exposures. Eur J Epidemiol 2011;26:433-438. doi:10.1007/s10654-011-9554-9"
-)
-
-
-@dataclass
-class Methods:
-    sentences: list[str] = field(default_factory=list)
-    references: list[str] = field(default_factory=list)
-
-    def say(self, *sentences: str) -> None:
-        self.sentences += sentences
-
-    def cite(self, reference: str) -> str:
-        self.references += [reference] * (reference not in self.references)
-        return f"[{self.references.index(reference) + 1}]"
-
-    def credit(self, credit: Credit | None, plain: str = "") -> None:
-        """Say a plugin's own sentence, or else the plain one, with the plugin's citation."""
-        sentence = (credit and credit.sentence) or plain
-        if credit and credit.citation:
-            sentence = f"{sentence.removesuffix('.')} {self.cite(credit.citation)}"
-        if sentence:
-            self.say(sentence if sentence.endswith((".", "?", "!")) else f"{sentence}.")
-
 
 def methods(result: Result) -> Methods:
     text = Methods()
-    for topic in (_search, _labels, _scores, _validation, _permutations, _beyond_association, _interactions, _effects):
+    for topic in (
+        _search,
+        regression_methods.weights,
+        _labels,
+        _scores,
+        _validation,
+        _kept_together,
+        _permutations,
+        _beyond_association,
+        _interactions,
+        regression_methods.effects,
+    ):
         topic(result, text)
     return text
 
@@ -90,9 +46,12 @@ def methods(result: Result) -> Methods:
 def _search(result: Result, text: Methods) -> None:
     among = f", among {restriction(result)}" if result.searched else ""
     software = f"mdr-plugin {result.versions.get('mdr-plugin', '')}".strip()
+    samples = (
+        f"{counted(result.data.samples, 'sample')}, with {cohort(result)}," if result.data.time else cohort(result)
+    )
     text.say(
-        f"We analysed {counted(result.data.factors, 'factor')} in {cohort(result)} by multifactor dimensionality "
-        f"reduction (MDR) {text.cite(_RITCHIE)}, using {software}.",
+        f"We analysed {counted(result.data.factors, 'factor')} in {samples} by multifactor dimensionality "
+        f"reduction (MDR) {text.cite(references.RITCHIE)}, using {software}.",
         f"The search was exhaustive over {order_span(result)}{among} ({counted(models_searched(result), 'model')}).",
     )
     for reader, credit in result.account.credits.items():
@@ -116,10 +75,6 @@ def high_rule(result: Result) -> str:
 
 
 def _labels(result: Result, text: Methods) -> None:
-    if result.data.weighted:
-        regression = "linear" if is_quantitative(result) else "logistic"
-        source = f"a {regression} regression on {adjustment(result)}" if adjustment(result) else "the mean"
-        text.say(f"As in generalised MDR {text.cite(_LOU)}, each sample was weighted by its residual from {source}.")
     if not (name := labeller_name(result)):
         text.say(f"A cell was labelled {'high' if is_quantitative(result) else 'high risk'} if {high_rule(result)}.")
         return
@@ -141,7 +96,7 @@ def _chosen(text: Methods, plain: str, result: Result, selector: str) -> None:
 
 def _scores(result: Result, text: Methods) -> None:
     name = measure_name(result).replace("NMI", "normalised mutual information (NMI)")
-    paper = _VELEZ if result.options.get("measure") == "balanced-accuracy" else _BUSH
+    paper = references.VELEZ if result.options.get("measure") == "balanced-accuracy" else references.BUSH
     source = _origin(result, f"measure {result.options.get('measure')}") or f" {text.cite(paper)}"
     direction = "" if result.higher_is_better else ", for which lower is better"
     _chosen(text, f"Models were scored by {name}{source}{direction}.", result, "measure")
@@ -160,7 +115,7 @@ def _validation(result: Result, text: Methods) -> None:
         case "cv":
             rule = "the highest consistency, then the best testing score"
             if options.get("select") == "parsimony":
-                rule = f"the lower order where consistency and testing score disagreed {text.cite(_GORY)}"
+                rule = f"the lower order where consistency and testing score disagreed {text.cite(references.GORY)}"
             text.say(
                 f"Under {scheme_name(result)}, each order's model was the one with the best training score in most "
                 f"folds (its cross-validation consistency, CVC), and the final model was chosen by {rule}."
@@ -171,8 +126,8 @@ def _validation(result: Result, text: Methods) -> None:
             labels = "relabelled within each part" if options.get("refit") else "never labelled by the samples scored"
             text.say(
                 f"Samples were split {options.get('split')} into training, testing and validation parts "
-                f"{text.cite(_GORY)}, which in turn shortlisted models, chose one of each order, and chose the order; "
-                f"cells were {labels}."
+                f"{text.cite(references.GORY)}, which in turn shortlisted models, chose one of each order, and "
+                f"chose the order; cells were {labels}."
             )
         case "none":
             text.say("No samples were held out.")
@@ -181,10 +136,56 @@ def _validation(result: Result, text: Methods) -> None:
             _chosen(text, f"Models were chosen by {scheme_name(result)}{source}.", result, "validation")
 
 
+def _has_families(result: Result) -> bool:
+    found = result.data.relatedness
+    return bool(found and found.families and kinship_allowed_for(result.data))
+
+
+def _kept_together(result: Result, text: Methods) -> None:
+    if result.best and result.data.matched:
+        text.say("The validation groups kept the matched sets whole.")
+    if result.best and _has_families(result) and not result.options.get("fold_file"):
+        text.say("Validation groups that were made by chance kept the families whole.")
+
+
 def _permutations(result: Result, text: Methods) -> None:
     if result.null is None:
         text.say("No permutation test was made.")
         return
+    orders = len(result.leaders())
+    multiplied = f", and multiplied the p-value by the {orders} orders searched" if orders > 1 else ""
+    # Only a result of the first release has no finding on relatives, which is told with the weights.
+    assumed = "" if result.data.relatedness else ", which assumes unrelated samples"
+    search = "search" if is_estimated(result) else "whole search"
+    text.say(
+        f"The {search} was repeated on {counted(permutation_count(result), 'permutation')} of {_shuffled(result)} "
+        f"(seed {result.options.get('seed')}){assumed}.",
+        *_how_shuffled(result),
+    )
+    if is_estimated(result):
+        text.say(
+            f"P-values were estimated: the permutations searched {sampled_models(result)}, and the distribution of "
+            "the best score of all models was extrapolated from a Gumbel fit to their best scores, in the manner of "
+            f"gammaMAXT {text.cite(references.VAN_LISHOUT)}."
+        )
+    text.say(
+        "To control the family-wise error, we compared each model's score on all samples with each permutation's best "
+        f"score of the same order{multiplied}; adjusted p-values of at most {ALPHA} were called significant.",
+    )
+    if covariate_names(result):
+        text.say("With adjustment this test is approximate.")
+    elif result.data.time or kinship_allowed_for(result.data):
+        text.say("This test is approximate.")
+
+
+def _shuffled(result: Result) -> str:
+    """What was shuffled, and within what."""
+    if kinship_allowed_for(result.data):
+        return "the whitened residuals"
+    if result.data.time:
+        return "residuals"
+    if result.data.matched:
+        return "residuals within the matched sets"
     shuffled = "residuals" if result.data.weighted else "status"
     limits = ["the validation groups"] if result.best and result.shuffled_within_groups else []
     if result.data.covariates:
@@ -192,26 +193,17 @@ def _permutations(result: Result, text: Methods) -> None:
         limits.append(f"sets of samples alike in their covariates or fitted {fitted}")
     elif result.data.strata:
         limits.append("the strata")
-    within = f" within {' and '.join(limits)}" if limits else ""
-    orders = len(result.leaders())
-    multiplied = f", and multiplied the p-value by the {orders} orders searched" if orders > 1 else ""
-    search = "search" if is_estimated(result) else "whole search"
-    text.say(
-        f"The {search} was repeated on {counted(permutation_count(result), 'permutation')} of {shuffled}{within} "
-        f"(seed {result.options.get('seed')}), which assumes unrelated samples."
-    )
-    if is_estimated(result):
-        text.say(
-            f"P-values were estimated: the permutations searched {sampled_models(result)}, and the distribution of "
-            "the best score of all models was extrapolated from a Gumbel fit to their best scores, in the manner of "
-            f"gammaMAXT {text.cite(_VAN_LISHOUT)}."
+    return f"{shuffled} within {' and '.join(limits)}" if limits else shuffled
+
+
+def _how_shuffled(result: Result) -> Iterator[str]:
+    if result.data.time:
+        yield (
+            "Each permutation dealt the weights out again so that each sample's had mean 0 and a variance that matched "
+            "its own follow-up, which allows censoring to differ by genotype."
         )
-    text.say(
-        "To control the family-wise error, we compared each model's score on all samples with each permutation's best "
-        f"score of the same order{multiplied}; adjusted p-values of at most {ALPHA} were called significant.",
-    )
-    if adjustment(result):
-        text.say("With adjustment this test is approximate.")
+    if _has_families(result):
+        yield "The permutations kept close relatives as alike as observed."
 
 
 def _beyond_association(result: Result, text: Methods) -> None:
@@ -226,12 +218,7 @@ def _beyond_association(result: Result, text: Methods) -> None:
 def _interactions(result: Result, text: Methods) -> None:
     if not any(model.interaction for model in result.models):
         return
-    test = "an F test against a linear" if is_quantitative(result) else "the likelihood ratio against a logistic"
-    beside = " and the covariates" if adjustment(result) else ""
-    text.say(
-        f"Interaction was tested by {test} model of the factors' genotypic main effects{beside}; those p-values "
-        "are not corrected for the search."
-    )
+    text.say(f"{regression_methods.interaction_test(result)}; those p-values are not corrected for the search.")
     robust = f"that test and one that is robust to small cells both stayed at or below {ALPHA} when multiplied by"
     if search := result.interaction_search:
         _all_pairs(result, search, text)
@@ -248,7 +235,8 @@ def _interactions(result: Result, text: Methods) -> None:
             near = f", or within {reach_text(result.reach)} (twice the distance at which r2 fell to its background),"
         text.say(
             f"Variants with a common proxy (r2 of at least 0.2){near} were taken as linked. Such variants can jointly "
-            f"tag one untyped variant {text.cite(_DE_LOS_CAMPOS)}, so no interaction was claimed between them."
+            f"tag one untyped variant {text.cite(references.DE_LOS_CAMPOS)}, so no interaction was claimed between "
+            "them."
         )
 
 
@@ -262,25 +250,6 @@ def _all_pairs(result: Result, search: InteractionSearch, text: Methods) -> None
     if search.null is not None:
         how = ""
         if search.sampled:
-            how = f", extrapolated {text.cite(_VAN_LISHOUT)} from {sampled_models(result, [search.sampled])}"
+            how = f", extrapolated {text.cite(references.VAN_LISHOUT)} from {sampled_models(result, [search.sampled])}"
         permutations = counted(len(search.null), "permutation")
         text.say(f"Their family-wise p-values came from the best pair of each of {permutations}{how}.")
-
-
-def _effects(result: Result, text: Methods) -> None:
-    kinds = {effect.kind for model in result.models if model.effects for effect in model.effects.estimates}
-    if not kinds:
-        return
-    fit = (
-        "least squares, in the cells of five or more, with t"
-        if is_quantitative(result)
-        else "logistic regression, with Wald"
-    )
-    adjusted = f", adjusted for {adjustment(result)}" if adjustment(result) else ""
-    text.say(f"Effects came from {fit} 95% intervals{adjusted}; they are not corrected for the models' selection.")
-    if "reri" in kinds:
-        recoded = f", and again against the group of lowest odds {text.cite(_KNOL)}" if "reri_recoded" in kinds else ""
-        text.say(
-            "The relative excess risk due to interaction (RERI) was computed from the odds ratios of carriers, with a "
-            f"delta-method interval{recoded}."
-        )

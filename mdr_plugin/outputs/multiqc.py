@@ -7,6 +7,7 @@ from pathlib import Path
 from mdr_plugin.outputs.wording import is_estimated, labeller_name, measure_name
 from mdr_plugin.result import Result
 from mdr_plugin.result.file import write_json
+from mdr_plugin.result.naming import class_names
 
 _JOINER = "; "
 """Not a comma, which MultiQC would take for a thousands separator and drop."""
@@ -41,6 +42,8 @@ _HEADERS = {
     "samples": {"title": "Samples", **_COUNT},
     "cases": {"title": "Cases", **_COUNT},
     "controls": {"title": "Controls", **_COUNT},
+    "events": {"title": "Events", **_COUNT},
+    "censored": {"title": "Censored", **_COUNT},
     "factors": {"title": "Factors", **_COUNT},
 }
 
@@ -84,4 +87,5 @@ def _row(result: Result) -> dict[str, object]:
     if best:
         row["best"] = _JOINER.join(best.factors)
         row |= {key: getattr(best, key) for key in ("cvc", "test_balanced_accuracy", "test")}
-    return row | {key: getattr(result.data, key) for key in ("samples", "cases", "controls", "factors")}
+    data, (cases, controls) = result.data, class_names(result.data)
+    return row | {"samples": data.samples, cases: data.cases, controls: data.controls, "factors": data.factors}

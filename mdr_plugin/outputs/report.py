@@ -9,8 +9,11 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from mdr_plugin.core.files import written_whole
 from mdr_plugin.outputs import accuracy, effect_tables, figures, tables, verdict, wording
 from mdr_plugin.outputs.command import command
+from mdr_plugin.outputs.design import regression_of
 from mdr_plugin.outputs.exhibits import exhibits
 from mdr_plugin.outputs.methods import high_rule, methods
+from mdr_plugin.outputs.regression_methods import beside_main_effects
+from mdr_plugin.outputs.survival_text import hazard_sentences
 from mdr_plugin.result import Result
 
 _TOP_ROWS = 2000
@@ -45,7 +48,9 @@ def render_page(template: str, result: Result, **context: object) -> str:
         .render(
             result=result,
             quantitative=wording.is_quantitative(result),
-            adjustment=wording.adjustment(result),
+            allowances=wording.allowances(result),
+            regression=regression_of(result.data),
+            beside=beside_main_effects(result),
             high_rule=high_rule(result),
             next_figure=count(1).__next__,
             **context,
@@ -67,6 +72,7 @@ def _environment() -> Environment:
         tables=tables,
         words=wording,
         interaction_notes=verdict.interaction_notes,
+        hazard_sentences=hazard_sentences,
         cell_rows=_CELL_ROWS,
     )
     return environment

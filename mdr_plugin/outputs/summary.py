@@ -7,6 +7,7 @@ from mdr_plugin.outputs import tables
 from mdr_plugin.outputs.accuracy import accuracy_notes
 from mdr_plugin.outputs.effect_tables import basis, headline_effects, selection_caution
 from mdr_plugin.outputs.exhibits import Exhibit, exhibits
+from mdr_plugin.outputs.survival_text import hazard_sentences
 from mdr_plugin.outputs.tables import Listing
 from mdr_plugin.outputs.verdict import in_words, signals_in_words
 from mdr_plugin.outputs.wording import model_name, number, printable, scheme_name, setting
@@ -74,6 +75,8 @@ def _model(result: Result, exhibit: Exhibit) -> list[list[str]]:
         accuracy += f"; {number(exhibit.chosen.test_balanced_accuracy)} {source}"
     remarks = " ".join([f"{accuracy}.", *accuracy_notes(result, exhibit)])
     blocks = [grid, [*aligned(tables.two_way(result, model.table)), *_wrapped(remarks, "  ")]]
+    if hazard := hazard_sentences(result, model):
+        blocks.append(_wrapped(" ".join(hazard), "  "))
     effects = headline_effects(result, model)
     if model.factors == result.verdict.interaction and model.effects and effects.length:
         notes = " ".join([basis(result, model), *model.effects.notes, selection_caution(result, model)])

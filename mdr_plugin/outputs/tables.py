@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from mdr_plugin.core.dataset import Tally
 from mdr_plugin.core.p_values import is_significant
+from mdr_plugin.outputs.design import regression_of
 from mdr_plugin.outputs.wording import (
     ABSENT,
     capital,
@@ -188,7 +189,8 @@ def interactions(result: Result) -> Listing:
         _names([model.factors for model in models]),
         _scores("Information gain (bits)", [test.information_gain for test in tests]),
         TextColumn(
-            "Likelihood ratio", [ABSENT if test.statistic is None else f"{test.statistic:.2f}" for test in tests]
+            capital(regression_of(result.data).statistic),
+            [ABSENT if test.statistic is None else f"{test.statistic:.2f}" for test in tests],
         ),
         _counts("df", [test.degrees_of_freedom for test in tests]),
         _p_values("Uncorrected p", [test.p_value for test in tests]),
@@ -222,7 +224,7 @@ def cell_list(result: Result, factors: list[str], cells: list[Cell]) -> Listing:
         *(_words(name, [cell.levels[index] for cell in cells]) for index, name in enumerate(factors)),
         _counts(names.cases, [cell.cases for cell in cells]),
         _counts(names.controls, [cell.controls for cell in cells]),
-        TextColumn("Mean", [mean_text(cell.shown_mean, decimals) for cell in cells]),
+        TextColumn(names.mean, [mean_text(cell.shown_mean, decimals) for cell in cells]),
         _words("Label" if is_quantitative(result) else "Risk", [cell.risk or "none" for cell in cells]),
     )
 

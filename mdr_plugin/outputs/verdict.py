@@ -4,11 +4,14 @@ from itertools import combinations
 from typing import NamedTuple
 
 from mdr_plugin.core.p_values import ALPHA, FINEST_ESTIMATE, is_significant, least_p, least_permutations
+from mdr_plugin.outputs.design import assumption, regression_of
 from mdr_plugin.outputs.wording import (
+    KINSHIP_ALLOWED_FOR,
     adjustment,
     counted,
     interval_text,
     is_estimated,
+    kinship_allowed_for,
     length_text,
     listed,
     model_name,
@@ -32,13 +35,18 @@ def smallest_possible_p(result: Result) -> float:
 
 
 def in_words(result: Result) -> Statement:
-    verdict = result.verdict
-    if verdict.factors is None:
+    if result.verdict.factors is None:
         return _untested(result)
-    model = next(model for model in result.top if model.factors == verdict.factors)
+    headline, details = _tested(result, next(model for model in result.top if model.factors == result.verdict.factors))
+    relatives = [KINSHIP_ALLOWED_FOR] if kinship_allowed_for(result.data) else assumption(result)
+    return Statement(headline, [*details, *relatives])
+
+
+def _tested(result: Result, model: TopModel) -> Statement:
+    verdict = result.verdict
     if verdict.significant:
         return _significant(result, model)
-    smallest = f"The smallest adjusted p-value is {p_text(verdict.p_adjusted)}, for {model_name(verdict.factors)}."
+    smallest = f"The smallest adjusted p-value is {p_text(verdict.p_adjusted)}, for {model_name(model.factors)}."
     if verdict.interaction:
         alone = ["No model is significant by association alone.", smallest]
         if verdict.status == "too few permutations":
@@ -114,7 +122,8 @@ def _nature(result: Result, model: TopModel) -> list[str]:
     notes = interaction_notes(result.model(model.factors))
     if test.p_value is None:
         return ["Its interaction test could not be made, and association alone does not show an interaction.", *notes]
-    evidence = f"likelihood-ratio test of interaction, {p_clause(test.p_value)}, not corrected for the search"
+    kind = regression_of(result.data).test
+    evidence = f"{kind} test of interaction, {p_clause(test.p_value)}, not corrected for the search"
     if is_claimed:
         among = " among some or all of its factors" if model.order > 2 else ""
         claim = f"It is more than its main effects, which points to an interaction{among} ({evidence})."
@@ -148,7 +157,8 @@ def interaction_sentences(result: Result) -> list[str]:
         source = "signal" if result.verdict.interaction_from == "signals" else "listed model"
         claim = (
             f"The {source} {model_name(factors)} is more than its main effects, which points to an interaction "
-            f"(likelihood-ratio test, {p_clause(test.p_value)}, which stays significant when corrected for the search)."
+            f"({regression_of(result.data).test} test, {p_clause(test.p_value)}, which stays significant when "
+            "corrected for the search)."
         )
         sentences = [claim, *_closeness(result, factors), *sentences]
     elif not result.interaction_search and result.data.factors > 1:

@@ -7,9 +7,11 @@ from pathlib import PurePath
 from typing import cast
 
 from mdr_plugin.core.p_values import ALPHA
-from mdr_plugin.result import Cell, Reach, Result, Sampled
+from mdr_plugin.result import Cell, Data, Reach, Result, Sampled
+from mdr_plugin.result.naming import class_names, is_rank_normal
 
 ABSENT = "-"
+KINSHIP_ALLOWED_FOR = "Relatives and ancestry are allowed for, by their kinship."
 
 _MEASURES = {
     "nmi": "NMI",
@@ -32,13 +34,24 @@ class Terms:
     controls: str
     high: str
     low: str
+    mean: str = "Mean"
 
 
 def terms(result: Result) -> Terms:
     if is_quantitative(result):
-        centre = "fit" if is_adjusted(result) else "mean"
-        return Terms(f"Above {centre}", f"Below {centre}", "High", "Low")
-    return Terms("Cases", "Controls", "High risk", "Low risk")
+        centre = "fit" if allowances(result) else "mean"
+        return Terms(f"Above {centre}", f"Below {centre}", "High", "Low", f"Mean{unit(result)}")
+    cases, controls = class_names(result.data)
+    return Terms(capital(cases), capital(controls), "High risk", "Low risk")
+
+
+def unit(result: Result) -> str:
+    """What follows the heading of a mean or a difference that is not in the trait's own unit."""
+    return ", in SD" * is_rank_normal(result)
+
+
+def unit_in_full(result: Result) -> str:
+    return ", in standard deviations (SD) of its normal scores" * is_rank_normal(result)
 
 
 def is_quantitative(result: Result) -> bool:
@@ -46,7 +59,12 @@ def is_quantitative(result: Result) -> bool:
 
 
 def is_adjusted(result: Result) -> bool:
-    return bool(result.data.covariates or result.data.strata)
+    """For something that the user named. Times and kinship weigh the samples too, but are not this."""
+    return bool(result.data.covariates or result.data.strata or result.data.matched)
+
+
+def kinship_allowed_for(data: Data) -> bool:
+    return data.relatedness is not None and data.relatedness.finding == "allowed for"
 
 
 def measure_name(result: Result) -> str:
@@ -79,17 +97,38 @@ def order_span(result: Result) -> str:
 
 def cohort(result: Result) -> str:
     data = result.data
+    sets = f" in {counted(data.sets, 'matched set')}" if data.sets else ""
     if data.cases is None or data.controls is None:
-        return f"{counted(data.samples, 'sample')} with the quantitative trait {data.phenotype}"
+        scores = " (as the normal scores of its ranks)" * is_rank_normal(result)
+        return f"{counted(data.samples, 'sample')}{sets} with the quantitative trait {data.phenotype}{scores}"
     marker = data.phenotype if data.case is None else f"{data.phenotype} = {data.case}"
-    return f"{counted(data.cases, 'case')} ({marker}) and {counted(data.controls, 'control')}"
+    if data.time:
+        return (
+            f"{counted(data.cases, 'event')} ({marker}) and {data.controls:,} censored{sets}, followed for {data.time}"
+        )
+    return f"{counted(data.cases, 'case')} ({marker}) and {counted(data.controls, 'control')}{sets}"
 
 
-def adjustment(result: Result) -> str:
-    """Such as `age, sex and the strata of site`; empty if there is none."""
+def covariate_names(result: Result, with_strata: bool = True) -> list[str]:
     strata = result.data.strata
-    covariates = [name for name in result.data.covariates if name != strata]
-    return listed([*covariates, f"the strata of {strata}"] if strata else covariates)
+    names = [name for name in result.data.covariates if name != strata]
+    return [*names, f"the strata of {strata}"] if strata and with_strata else names
+
+
+def adjustment(result: Result, *more: str) -> str:
+    """Such as `age, sex and the strata of site`; empty if there is none."""
+    sets = [f"the matched sets of {result.data.matched}"] if result.data.matched else []
+    return listed([*covariate_names(result), *sets, *more])
+
+
+def allowances(result: Result) -> str:
+    """The same with kinship: all that the weights and the effects allow for."""
+    return adjustment(result, "kinship") if kinship_allowed_for(result.data) else adjustment(result)
+
+
+def adjustment_sentences(result: Result) -> list[str]:
+    sentences = [f"Adjusted for {adjustment(result)}."] if is_adjusted(result) else []
+    return [*sentences, KINSHIP_ALLOWED_FOR] if kinship_allowed_for(result.data) else sentences
 
 
 def permutation_count(result: Result) -> int:
@@ -149,7 +188,7 @@ def setting(result: Result) -> list[str]:
         sentences.append(f"Only {restriction(result)} were searched: {counted(models_searched(result), 'model')}.")
     if is_estimated(result):
         sentences.append(f"The p-values are estimated: the permutations searched {sampled_models(result)}.")
-    return [*sentences, f"Adjusted for {adjustment(result)}."] if is_adjusted(result) else sentences
+    return [*sentences, *adjustment_sentences(result)]
 
 
 def model_name(factors: Iterable[str]) -> str:

@@ -1,6 +1,7 @@
 """The effects of a result's models as a flat table, which the TSV file and the DataFrame share."""
 
 from mdr_plugin.result.effects import RERI_KINDS, Effect, Effects
+from mdr_plugin.result.naming import is_rank_normal
 from mdr_plugin.result.records import FittedModel, Record
 from mdr_plugin.result.rows import Flat
 
@@ -27,13 +28,13 @@ def effects(result: Record) -> Flat:
                 tuple(effect.levels),
                 tuple(effect.reference),
                 effect.samples,
-                _scale(model.effects, effect),
+                _scale(model.effects, effect) + " in SD" * is_rank_normal(result),
                 effect.estimate,
                 *(effect.interval or (None, None)),
                 effect.standard_error,
                 effect.p_value,
                 is_flattered(result, model),
-                effect.note,
+                model.effects.note_on(effect),
             )
             for model in result.models
             if model.effects
@@ -49,7 +50,7 @@ def is_flattered(result: Record, model: FittedModel) -> bool | None:
 
 def _scale(effects: Effects, effect: Effect) -> str:
     if effect.kind in RERI_KINDS:
-        return "excess odds ratio"
+        return f"excess {effects.scale}"
     if effect.kind == "product":
-        return "ratio of odds ratios" if effects.is_ratio(effect) else "difference of differences"
+        return f"ratio of {effects.scale}s" if effects.is_ratio(effect) else "difference of differences"
     return effects.scale

@@ -10,7 +10,7 @@ Kind = Literal["cell", "allele", "level", "product", "carriers", "reri", "reri_r
 - `level`: one level of a factor against its reference level, at one level of its partner.
 - `product`: how much one factor's effect changes with the other.
 - `carriers`: as `cell`, once the two genotypes with the effect allele are joined.
-- `reri`: the relative excess risk due to interaction, from the odds ratios of four such groups.
+- `reri`: the relative excess risk due to interaction, from the odds or hazard ratios of four such groups.
 - `reri_recoded`: the same against the one of the four with the lowest odds, where that is not the reference.
 """
 RERI_KINDS = ("reri", "reri_recoded")
@@ -71,6 +71,12 @@ class Effects:
 
     def is_ratio(self, effect: Effect) -> bool:
         return self.scale != "difference" and effect.kind not in RERI_KINDS
+
+    def note_on(self, effect: Effect) -> str | None:
+        """Its note, in the words of its scale."""
+        if effect.note and self.scale == "hazard ratio":
+            return effect.note.replace("cases", "events").replace("controls", "censored")
+        return effect.note
 
     def of_kind(self, *kinds: Kind) -> list[Effect]:
         return [effect for effect in self.estimates if effect.kind in kinds]

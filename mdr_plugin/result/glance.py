@@ -2,6 +2,7 @@
 
 import html
 
+from mdr_plugin.result.naming import class_names
 from mdr_plugin.result.records import Record
 
 _MOST_SIGNALS = 5
@@ -20,7 +21,11 @@ def as_html(record: Record) -> str:
 
 def _facts(record: Record) -> list[tuple[str, str]]:
     data, verdict, best = record.data, record.verdict, record.best
-    people = f"{data.samples:,} samples" if data.cases is None else f"{data.cases:,} cases, {data.controls:,} controls"
+    cases, controls = class_names(data)
+    people = (
+        f"{data.samples:,} samples" if data.cases is None else f"{data.cases:,} {cases}, {data.controls:,} {controls}"
+    )
+    people += f" in {data.sets:,} matched sets" if data.sets else ""
     facts = [("Data", f"{data.phenotype}; {people}; {data.factors:,} factors"), ("Verdict", verdict.status)]
     if verdict.factors:
         facts.append(("Strongest", f"{', '.join(verdict.factors)} (adjusted p = {verdict.p_adjusted:.3g})"))

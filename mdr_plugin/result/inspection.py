@@ -69,4 +69,4 @@ def cell_rows(inspection: Inspection) -> Flat:
             for model in inspection.models
             for cell in model.cells
         ],
-    )
+    ).headed_for(inspection.as_result)

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from mdr_plugin.core.errors import UsageError
 from mdr_plugin.result import effect_rows, file, glance, rows
+from mdr_plugin.result.naming import headings
 from mdr_plugin.result.records import Record
 
 if TYPE_CHECKING:
@@ -55,4 +56,4 @@ class Result(Record):
             if self.best is None:
                 raise UsageError("Without validation there is no best model; name the factors of one of `models`.")
             factors = self.best.factors
-        return rows.cells_frame(self.model(factors))
+        return rows.cells_frame(self.model(factors)).rename(columns=headings(self))

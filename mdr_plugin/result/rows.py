@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+from mdr_plugin.result.naming import headings
 from mdr_plugin.result.records import FittedModel, Record, Site, TopModel
 
 if TYPE_CHECKING:
@@ -37,6 +38,10 @@ class Flat:
     def __or__(self, other: "Flat") -> "Flat":
         """Set two tables side by side."""
         return Flat(self.columns | other.columns, [ours + its for ours, its in zip(self.rows, other.rows, strict=True)])
+
+    def headed_for(self, result: Record) -> "Flat":
+        names = headings(result)
+        return Flat({names.get(name, name): dtype for name, dtype in self.columns.items()}, self.rows)
 
     def frame(self) -> "DataFrame":
         import pandas as pd
@@ -75,7 +80,7 @@ def top(result: Record) -> Flat:
     table = _marked(table, result.p_values == "estimated", p_adjusted_low=low, p_adjusted_high=high)
     findings = Flat({"finding": "Int64"}, [(model.finding,) for model in result.top])
     models = [model.factors for model in result.top]
-    return table | findings | _tests(result, models) | _sites(result, models, result.top[-1].order)
+    return table.headed_for(result) | findings | _tests(result, models) | _sites(result, models, result.top[-1].order)
 
 
 def interactions(result: Record) -> Flat:
@@ -103,7 +108,9 @@ def signals(result: Record) -> Flat:
         rows.append(
             (number, len(model.factors), tuple(model.factors), signal.p_adjusted, *_fit(model), *_interaction(model))
         )
-    table = Flat({"signal": "int64", **_MODEL, "p_adjusted": "float64", **_FIT, **_INTERACTION}, rows)
+    table = Flat({"signal": "int64", **_MODEL, "p_adjusted": "float64", **_FIT, **_INTERACTION}, rows).headed_for(
+        result
+    )
     models = [signal.factors for signal in result.signals]
     linked = Flat({"linked": "boolean"}, [row[:1] for row in _tests(result, models).rows])
     return _marked(table, result.p_values == "estimated") | linked | _sites(result, models, result.top[-1].order)

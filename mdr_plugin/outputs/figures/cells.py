@@ -60,7 +60,7 @@ class _Side:
 
 def draw_cells(factors: list[Factor], cells: list[Cell], names: Terms) -> Figure:
     sides = _sides(factors, cells)
-    figure = _grid(factors, cells, *sides) if sides else _list(factors, cells)
+    figure = _grid(factors, cells, *sides) if sides else _list(factors, cells, names.mean)
     keys = [
         Patch(facecolor=style.WARM, label=names.cases),
         Patch(facecolor=style.COOL, label=names.controls),
@@ -145,7 +145,7 @@ def _label_side(axes: Axes, side: _Side, upright: bool) -> None:
                 draw_rule(baseline + 4.5, start, start + span, style.INK, linewidth=0.75, clip_on=False)
 
 
-def _list(factors: list[Factor], cells: list[Cell]) -> Figure:
+def _list(factors: list[Factor], cells: list[Cell], mean_title: str) -> Figure:
     """A row for each of the fullest cells, high risk first."""
     shown = sorted(fullest(cells, _LISTED), key=lambda cell: (cell.risk != "high", -cell.cases - cell.controls))
     widths = [max(_label_width(factor), min(82, text_width(factor.name, weight="bold"))) + 10 for factor in factors]
@@ -165,7 +165,7 @@ def _list(factors: list[Factor], cells: list[Cell]) -> Figure:
         bars = axes.barh(middles + shift * 7.2, np.multiply(counts, length / tallest), 6.4, start, color=colour)
         axes.bar_label(bars, [f"{count:,}" for count in counts], padding=2, size=6.75, in_layout=False)
     if any(means):
-        axes.text(total - 4, -6, "Mean", ha="right", weight="bold")
+        axes.text(total - 4, -6, mean_title, ha="right", weight="bold")
         for y, mean in zip(middles, means, strict=True):
             axes.text(total - 4, y + 3, mean, ha="right")
     return figure

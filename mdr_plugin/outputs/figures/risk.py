@@ -54,7 +54,7 @@ def profile_of(factors: list[Factor], cells: list[Cell], effects: Effects) -> Pr
     along = max(
         (0, 1), key=lambda at: (len(sizes[1 - at]) <= MOST_LINES, factors[at].kind == "variant", len(sizes[at]))
     )
-    is_ratio = effects.scale == "odds ratio"
+    is_ratio = effects.scale != "difference"
     points = {tuple(effects.reference): (float(is_ratio),) * 3}
     for effect in effects.of_kind("cell"):
         if effect.estimate is not None and effect.interval:

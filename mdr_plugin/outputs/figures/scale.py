@@ -1,4 +1,4 @@
-"""The axis of effects: logarithmic for odds ratios, and plain for differences. No effect is at 0 on both."""
+"""The axis of effects: logarithmic for ratios, and plain for differences. No effect is at 0 on both."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
