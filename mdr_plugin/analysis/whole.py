@@ -9,6 +9,7 @@ from mdr_plugin.analysis.significance import PermutationTest
 from mdr_plugin.core.dataset import Dataset
 from mdr_plugin.engine import Space
 from mdr_plugin.inference.adjustment import response
+from mdr_plugin.inference.missingness import evenly_called
 from mdr_plugin.jobs.checkpoint import Checkpoint
 from mdr_plugin.jobs.conclusion import observed_outcome
 from mdr_plugin.jobs.job import Job
@@ -36,8 +37,11 @@ def analyse(
 
 
 def analyse_briefly(dataset: Dataset, method: Method) -> Result:
-    """Leave out the verdict, the effects and the listed models' details, which outweigh a small cohort's search."""
-    dataset = prepared(dataset, method.settings)
+    """Leave out the verdict, the effects and the listed models' details, which outweigh a small cohort's search.
+
+    The dataset must have its transform and kinship already.
+    """
+    dataset = evenly_called(dataset)
     return _all_rounds(Job(dataset, method, response(dataset)), Runner(None, None), None)
 
 

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from mdr_plugin.analysis.preparing import transformed, with_kinship
 from mdr_plugin.analysis.whole import analyse_briefly
 from mdr_plugin.core.dataset import Dataset
 from mdr_plugin.core.errors import UsageError
@@ -75,7 +76,8 @@ class Arm:
     def _dataset(self, cohort: Simulated) -> Dataset:
         covariate, strata = (column == POPULATION for column in (self._adjustment.covar_name, self._adjustment.strata))
         dataset = cohort.adjusted(covariate, strata, self._adjustment.matched == SET)
-        return dataset if self._adjustment.time == TIME else replace(dataset, times=None)
+        dataset = dataset if self._adjustment.time == TIME else replace(dataset, times=None)
+        return with_kinship(transformed(dataset, self.method.settings.transform), self.method.settings.kinship)
 
     def _job(self, dataset: Dataset, seed: int, permutations: int, **changes: Any) -> Job:
         method = self._with(seed=seed, permutations=permutations, top=1, signals=0, **changes)

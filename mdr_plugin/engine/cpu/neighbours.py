@@ -31,7 +31,8 @@ def _compare(words: Pointer, samples: int, start: int, stop: int, keys: Pointer,
             distance = 0
             for word in range(_WORDS):
                 distance += count_bits(words[sample * _WORDS + word] ^ words[other * _WORDS + word])
-            if (key := distance << 32 | other) < worst:
+            key = distance << 32 | other
+            if key < worst:
                 place = first + kept - 1
                 while place > first and keys[place - 1] > key:
                     keys[place] = keys[place - 1]
