@@ -47,16 +47,21 @@ def wrap(
     names: Sequence[str] | None = None,
     covariates: Any = None,
     strata: Any = None,
+    matched: Any = None,
+    time: Any = None,
     **options: Any,
 ) -> Dataset:
     """Make a cohort of a DataFrame or an array, with a row per sample.
 
-    `phenotype` and `strata` are a column's name, or one value per sample. `names` are for an array's columns.
+    `phenotype`, `strata`, `matched` and `time` are a column's name, or one value per sample.
+    `names` are for an array's columns.
     """
     for name in sorted(options.keys() - names_of(ReadOptions)):
         Host().refuse(name)
     reading = build(ReadOptions, options)
-    dataset = readers.dataset_from_table(table, phenotype, reading, names=names, covariates=covariates, strata=strata)
+    dataset = readers.dataset_from_table(
+        table, phenotype, reading, names=names, covariates=covariates, strata=strata, matched=matched, time=time
+    )
     _log_account(dataset.account)
     return dataset
 

@@ -69,7 +69,7 @@ class Request:
     """What the user wants of a file. A reader may ignore all of it, or use it to save work."""
 
     reserved: frozenset[str] = frozenset()
-    """Columns that serve as ID, phenotype, covariate, stratum or exposure, and so are not variants."""
+    """Columns that serve as ID, phenotype, covariate, stratum, set, time or exposure, and so are not variants."""
     missing_codes: Sequence[str] = ()
 
     def wants(self, variant: Variant) -> bool:

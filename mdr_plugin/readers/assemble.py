@@ -189,6 +189,8 @@ def assemble(
         None if ids.families is None else _of_kept(ids.families, people),
         people.other_columns({factor.name for factor in variants}),
         Origin.of(ids.labels(), people.kept),
+        people.sets,
+        people.times,
     )
 
 

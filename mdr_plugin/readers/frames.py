@@ -38,13 +38,15 @@ def dataset_from_table(
     names: Sequence[str] | None = None,
     covariates: Any = None,
     strata: Any = None,
+    matched: Any = None,
+    time: Any = None,
     need_phenotype: bool = True,
     fitted: Fitted | None = None,
 ) -> Dataset:
     """Wrap a DataFrame or an array of samples by columns.
 
-    `phenotype` and `strata` are each a column's name or a value for every sample; `covariates` is a list of names,
-    a DataFrame, a mapping or an array. pandas objects are joined by their index, anything else by position.
+    `phenotype`, `strata`, `matched` and `time` are each a column's name or a value for every sample; `covariates` is
+    a list of names, a DataFrame, a mapping or an array. pandas objects are joined by index, anything else by position.
     """
     options = options or ReadOptions()
     index = table.index if _is_pandas(table) else None
@@ -65,6 +67,11 @@ def dataset_from_table(
         options = replace(options, pheno_name=added(_name_of(phenotype, "phenotype"), phenotype))
     if strata is not None:
         options = replace(options, strata=added(_name_of(strata, "strata"), strata))
+    if matched is not None:
+        options = replace(options, matched=added(_name_of(matched, "matched"), matched))
+    if time is not None:
+        options = replace(options, time=added(_name_of(time, "time"), time))
+    columns[:] = [(name, _as_times(values) if name == options.time else values) for name, values in columns]
     if covariates is not None:
         given = _covariate_columns(covariates)
         options = replace(options, covar_name=(*options.covar_name, *(added(*column) for column in given)))
@@ -127,6 +134,14 @@ def _aligned(name: str, values: Any, index: Any, length: int) -> Any:
     if np.shape(values) != (length,):
         raise InputError(f"{name} has the shape {np.shape(values)}, but the table has {length:,} rows; give one each.")
     return values
+
+
+def _as_times(values: Any) -> Any:
+    """Take durations in days. Dates become text, to be refused, where NumPy would give their nanoseconds."""
+    array = np.asarray(values)
+    if array.dtype.kind == "M":
+        return np.where(np.isnat(array), "", np.datetime_as_string(array, "D"))
+    return array / np.timedelta64(1, "D") if array.dtype.kind == "m" else values
 
 
 def _column(name: str, values: Any) -> Column:

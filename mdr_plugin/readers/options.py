@@ -23,7 +23,9 @@ class ReadOptions:
     covar_name: tuple[str, ...] = option((), "The covariates, such as age,PC1-PC5; by default, all of --covar.", "A,B")
     categorical: tuple[str, ...] = option((), "Covariates whose numbers stand for categories, such as sites.", "A,B")
     strata: str | None = option(None, "Balance, shuffle and adjust within the levels of this column.", "COLUMN")
-    keep_outliers: tuple[str, ...] = option((), "Traits or covariates whose far values are real.", "A,B")
+    matched: str | None = option(None, "Compare samples within the matched sets that this column names.", "COLUMN")
+    time: str | None = option(None, "The time to the event, or to the end of follow-up; a case is an event.", "COLUMN")
+    keep_outliers: tuple[str, ...] = option((), "Traits, covariates or times whose far values are real.", "A,B")
     keep: Path | None = option(None, "Analyse only the samples listed in this file.")
     remove: Path | None = option(None, "Leave out the samples listed in this file.")
     extract: Path | None = option(None, "Analyse only the variants listed in this file.")
@@ -36,7 +38,7 @@ class ReadOptions:
     autosomes: int | None = option(None, "How many the species has, if not 22; the next numbers are X, Y, XY and MT.")
     missing_code: tuple[str, ...] = option((), "A further code for a missing call in a table.", "CODE")
     missing_pheno: tuple[str, ...] = option((), "A further code for a missing phenotype.", "CODE")
-    missing_covar: tuple[str, ...] = option((), "A further code for a missing covariate, stratum or exposure.", "CODE")
+    missing_covar: tuple[str, ...] = option((), "A further code for a missing value in any other column.", "CODE")
 
     def __post_init__(self) -> None:
         # Python callers pass a string for a path, a number for a code, or one name for a tuple of them.
@@ -59,6 +61,10 @@ class ReadOptions:
             raise UsageError("--control is given without --case; give both.")
         if self.quantitative and self.case is not None:
             raise UsageError("--case is given with --quantitative, but a quantitative trait has no cases; give one.")
+        if self.time and self.quantitative:
+            raise UsageError("--time is given with --quantitative, but needs a status: who had the event. Give one.")
+        if self.time and self.matched:
+            raise UsageError("--time cannot be given with --matched. If the sets are large, give them to --strata.")
 
     def given(self) -> dict[str, object]:
         """Return the options that differ from their defaults, as JSON values."""

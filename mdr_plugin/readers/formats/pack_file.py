@@ -50,6 +50,8 @@ def write_pack(
         "phenotype": column(dataset.phenotype),
         "covariates": list(map(column, dataset.covariates)),
         "strata": column(dataset.strata),
+        "sets": column(dataset.sets),
+        "times": column(dataset.times),
         "columns": {name: list(dataset.columns[name]) for name in columns},
         "account": asdict(dataset.account),
         "origin": dataset.origin and [dataset.origin.cohort, dataset.origin.places.tolist()],
@@ -114,6 +116,8 @@ def _dataset(header: dict[str, Any], calls: NDArray[np.uint8]) -> Dataset:
         header["family_ids"],
         header["columns"],
         Origin(origin[0], np.array(origin[1], np.intp)) if (origin := header.get("origin")) else None,
+        covariate(header["sets"]) if header.get("sets") else None,
+        covariate(header["times"]) if header.get("times") else None,
     )
 
 

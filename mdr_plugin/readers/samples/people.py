@@ -1,8 +1,7 @@
 """Decides which samples are analysed, and gathers all but their genotypes."""
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -23,11 +22,13 @@ from mdr_plugin.readers.samples.covariates import (
     restrict,
 )
 from mdr_plugin.readers.samples.ids import Ids, examples
+from mdr_plugin.readers.samples.matched_sets import describe_sets, in_useless_sets
 from mdr_plugin.readers.samples.phenotype import choose_column, describe, has_usual_name, read_phenotype
 from mdr_plugin.readers.samples.roles import Fitted, Roles, names_in
 from mdr_plugin.readers.samples.sample_lists import listed_samples
 from mdr_plugin.readers.samples.sample_tables import SampleTable, read_sample_table
 from mdr_plugin.readers.samples.sex import Sex, known_sex
+from mdr_plugin.readers.samples.times import read_times
 from mdr_plugin.readers.tables.columns import Rows
 from mdr_plugin.readers.tables.values import blanks
 
@@ -43,6 +44,8 @@ class People:
     phenotype: Phenotype | None
     covariates: list[Covariate]
     strata: Covariate | None
+    sets: Covariate | None
+    times: Covariate | None
     exposures: list[Exposure]
     sex: Sex | None
     sample_table: SampleTable
@@ -113,33 +116,44 @@ class _SampleTables(NamedTuple):
 class _Values(NamedTuple):
     roles: Roles
     phenotype: Phenotype | None
-    covariates: list[Covariate]
-    strata: list[Covariate]
+    covariates: Sequence[Covariate] = ()
+    strata: Covariate | None = None
+    sets: Covariate | None = None
+    times: Covariate | None = None
 
 
 def gather_people(
     samples: Samples, ids: Ids, options: ReadOptions, complete: bool, fitted: Fitted | None, journal: Journal
 ) -> People:
-    """If `complete`, a phenotype is needed, and samples that lack it, a covariate or a stratum are left out."""
-    sample_tables, attrition = _tables_of_listed(samples, ids, options, journal)
+    """If `complete`, a phenotype is needed, and samples that lack it or another column in use are left out."""
+    matched = options.matched or (fitted.matched if fitted else None)
+    sample_tables, attrition = _tables_of_listed(samples, ids, options, matched, journal)
     sex = known_sex(sample_tables.every, attrition.remaining & (sample_tables.pheno.rows >= 0))
     if complete:
         values = _values(sample_tables, options, None, sex if options.keep_sex_chromosomes else None, journal)
         assert values.phenotype
         attrition.drop("not in the phenotype file", sample_tables.pheno.rows < 0)
         attrition.drop("no phenotype", np.isnan(values.phenotype.values))
-        for covariate in (*values.covariates, *values.strata):
+        for covariate in filter(None, (*values.covariates, values.strata, values.sets, values.times)):
             attrition.drop(f"no {covariate.name}", np.isnan(covariate.values))
+        if values.sets:
+            attrition.drop(*in_useless_sets(values.sets, values.phenotype, attrition.remaining))
     else:
         values = _values_if_any(sample_tables, options, fitted, journal)
-    roles, phenotype, covariates, strata = values
+    roles, phenotype, covariates, *others = values
     kept, missing = np.flatnonzero(attrition.remaining), options.missing_covar
+    strata, sets, times = (column and restrict(column, kept) for column in others)
+    phenotype = phenotype and _restricted(phenotype, kept, times, complete, journal)
+    if sets:
+        journal.notes.append(describe_sets(sets))
     return People(
         kept,
         Tally(len(samples.ids), attrition.left_out, len(kept)),
-        phenotype and _restricted(phenotype, kept, complete, journal),
+        phenotype,
         _reported([restrict(covariate, kept) for covariate in covariates], journal),
-        restrict(strata[0], kept) if strata else None,
+        strata,
+        sets,
+        times,
         [as_exposure(restrict(read_covariate(one, missing, True), kept), 2 * complete) for one in roles.factors],
         sex and sex.among(kept),
         sample_tables.pheno,
@@ -148,14 +162,14 @@ def gather_people(
 
 
 def _tables_of_listed(
-    samples: Samples, ids: Ids, options: ReadOptions, journal: Journal
+    samples: Samples, ids: Ids, options: ReadOptions, matched: str | None, journal: Journal
 ) -> tuple[_SampleTables, _Attrition]:
     own = SampleTable(ids.source, samples, np.arange(len(samples.ids)))
-    pheno = _sample_table("phenotypes", options.pheno, own, ids, options, journal) or own
+    pheno = _sample_table("phenotypes", options.pheno, own, ids, options, matched, journal) or own
     covar = (
         pheno
         if options.covar == options.pheno
-        else _sample_table("covariates", options.covar, own, ids, options, journal)
+        else _sample_table("covariates", options.covar, own, ids, options, matched, journal)
     )
     attrition = _listed(ids, options, journal)
     every = {
@@ -167,11 +181,17 @@ def _tables_of_listed(
 
 
 def _sample_table(
-    role: str, path: Path | None, own: SampleTable, ids: Ids, options: ReadOptions, journal: Journal
+    role: str,
+    path: Path | None,
+    own: SampleTable,
+    ids: Ids,
+    options: ReadOptions,
+    matched: str | None,
+    journal: Journal,
 ) -> SampleTable | None:
     if path is None:
         return None
-    sample_table = read_sample_table(journal.reads(role, path), ids, options.id_name, journal, _STEMS[role])
+    sample_table = read_sample_table(journal.reads(role, path), ids, options.id_name, journal, _STEMS[role], matched)
     # A genotype table whose IDs went unrecognised has its rows' numbers, which numeric IDs match by chance.
     namesake, theirs = sample_table.id_name and own.find(sample_table.id_name), set(sample_table.samples.ids)
     for name in filter(None, [namesake, *own.samples.other_ids]):
@@ -191,11 +211,15 @@ def _values(
     sample_tables: _SampleTables, options: ReadOptions, fitted: Fitted | None, sex: Sex | None, journal: Journal
 ) -> _Values:
     roles = Roles.find(sample_tables.every, options)
+    if fitted:
+        roles = fitted.with_design(roles, sample_tables.every)
     name = choose_column(sample_tables.pheno, options.pheno_name, roles.names)
     if name in roles.names:
-        raise UsageError(f"{name} is the phenotype, so it cannot be a covariate, stratum or exposure as well.")
+        raise UsageError(
+            f"{name} is the phenotype, so it cannot be a covariate, stratum or exposure, or the sets or times, as well."
+        )
     real = names_in(find_columns(sample_tables.every, options.keep_outliers, "--keep-outliers"))
-    phenotype = read_phenotype(sample_tables.pheno, name, options, name not in real, journal)
+    phenotype = read_phenotype(sample_tables.pheno, name, options, name not in real, bool(roles.times), journal)
     if sample_tables.covar and not options.covar_name:
         roles = roles.with_rest_of(sample_tables.covar, name)
     if fitted:
@@ -217,8 +241,9 @@ def _values(
         categorical |= source[1] in names_in(roles.categorical)
         return read_covariate(source, options.missing_covar, categorical, source[1] not in real)
 
-    strata = list(map(partial(read, categorical=True), roles.strata))
-    return _Values(roles, phenotype, list(map(read, roles.covariates)), strata)
+    strata, sets = (read(sources[0], categorical=True) if sources else None for sources in (roles.strata, roles.sets))
+    times = [read_times(source, phenotype, options.missing_covar, source[1] not in real) for source in roles.times]
+    return _Values(roles, phenotype, list(map(read, roles.covariates)), strata, sets, *times)
 
 
 def _values_if_any(
@@ -228,23 +253,24 @@ def _values_if_any(
     roles = Roles.find(sample_tables.every, options)
     pointed = bool(options.pheno_name or options.case or (options.pheno and not roles.names))
     reading = fitted.reading(options, sample_tables.pheno) if fitted else options
+    taken = fitted.with_design(roles, sample_tables.every).names if fitted else roles.names
     try:
-        name = choose_column(sample_tables.pheno, reading.pheno_name, roles.names)
+        name = choose_column(sample_tables.pheno, reading.pheno_name, taken)
         if not (pointed or options.pheno):
             _refuse_unrelated(sample_tables.pheno, name, fitted)
     except InputError as error:
         if pointed:
             raise
         log.info("No phenotype was read: %s", error)
-        return _Values(roles, None, [], [])
+        return _Values(roles, None)
     try:
         return _values(sample_tables, reading, fitted, None, journal)
     except InputError as error:
-        if pointed or options.covar or roles.covariates or roles.strata:
+        if pointed or options.covar or roles.covariates or roles.strata or roles.sets or roles.times:
             raise
         # The user did not ask for these columns, and predictions do not need them.
         log.warning("%s cannot be tested: %s", name, error)
-        return _Values(roles, None, [], [])
+        return _Values(roles, None)
 
 
 def _refuse_unrelated(sample_table: SampleTable, name: str, fitted: Fitted | None) -> None:
@@ -269,11 +295,16 @@ def _listed(ids: Ids, options: ReadOptions, journal: Journal) -> _Attrition:
     return attrition
 
 
-def _restricted(phenotype: Phenotype, kept: Rows, must_vary: bool, journal: Journal) -> Phenotype:
+def _restricted(
+    phenotype: Phenotype, kept: Rows, times: Covariate | None, must_vary: bool, journal: Journal
+) -> Phenotype:
     phenotype = replace(phenotype, values=phenotype.values[kept])
-    if must_vary and np.ptp(phenotype.values) == 0:
+    # Where everybody had the event, the times are what differs.
+    if must_vary and np.ptp(phenotype.values) == 0 and not (times and phenotype.values[0] and np.ptp(times.values)):
         raise InputError(f"Among the analysed samples, {describe(phenotype)} There is nothing to compare.")
     journal.notes.append(describe(phenotype))
+    if times:
+        journal.notes.append(f"{times.name} is the time to a case's event, or to the end of a control's follow-up.")
     return phenotype
 
 

@@ -62,7 +62,7 @@ def choose_column(sample_table: SampleTable, name: str | None, taken: Collection
 
 
 def read_phenotype(
-    sample_table: SampleTable, name: str, options: ReadOptions, checks_outliers: bool, journal: Journal
+    sample_table: SampleTable, name: str, options: ReadOptions, checks_outliers: bool, is_event: bool, journal: Journal
 ) -> Phenotype:
     """Give each sample of the cohort its value, or NaN."""
     column, missing = sample_table.column(name), sample_table.missing_codes(options.missing_pheno)
@@ -82,11 +82,14 @@ def read_phenotype(
         )
     if options.quantitative or (options.case is None and _is_trait(counts) and is_mostly_numeric(column, keys)):
         values = numbers(column, missing, _MISSING)
-        if checks_outliers:
+        if checks_outliers and not is_event:
             refuse_outliers(column, values, _MISSING)
         return Phenotype(name, values, quantitative=True)
     spelling = dict(zip(keys, column.values, strict=True))
-    case, controls = _coding(sample_table.source, column, counts, spelling, options)
+    if is_event and len(counts) == 1 and _marks_event(only := next(iter(counts)), sample_table, name, options):
+        case, controls = only, set[str]()
+    else:
+        case, controls = _coding(sample_table.source, column, counts, spelling, options)
     if len(controls) > 1 and not options.control:
         journal.warnings.append(
             f"All {len(controls)} other values of {name} count as controls; choose among them with --control."
@@ -94,6 +97,16 @@ def read_phenotype(
     status = np.array([1.0 if key == case else 0.0 if key in controls else np.nan for key in keys])
     label = case if number(case) is not None else spelling[case]
     return Phenotype(name, status[column.codes], case=label)
+
+
+def _marks_event(key: str, sample_table: SampleTable, name: str, options: ReadOptions) -> bool:
+    """Everybody may have had the event. But 1 is a control beside 2, and in PLINK's own column."""
+    if options.case is not None:
+        return key == canonical(clean(options.case))
+    if key == "1":
+        used = map(canonical, sample_table.whole_column(name).values)
+        return not sample_table.samples.zero_is_missing and "2" not in used
+    return key in _CONTROL_OF
 
 
 def _is_trait(counts: Counter[str]) -> bool:

@@ -83,13 +83,15 @@ def id_columns(table: TextTable, id_name: str | None = None) -> tuple[str | None
     return (family, own[0]) if own else (None, family)
 
 
-def read_sample_table(path: Path, cohort: Ids, id_name: str | None, journal: Journal, stem: str) -> SampleTable:
+def read_sample_table(
+    path: Path, cohort: Ids, id_name: str | None, journal: Journal, stem: str, matched: str | None = None
+) -> SampleTable:
     """Read a table, and find each sample's row. With no header, its columns are `stem` and a number."""
     if plain_suffix(path) in (".fam", ".psam"):
         samples = read_plink_samples(path)
         ids, heading = Ids(str(path), samples.ids, samples.family_ids), None
     else:
-        samples, ids, heading = _read_samples(path, cohort, id_name, journal, stem)
+        samples, ids, heading = _read_samples(path, cohort, id_name, journal, stem, matched)
     joined = join(cohort, ids)
     if not joined.shared:
         raise _no_match(ids, cohort)
@@ -105,7 +107,7 @@ def _is_headerless(samples: Samples) -> bool:
 
 
 def _read_samples(
-    path: Path, cohort: Ids, id_name: str | None, journal: Journal, stem: str
+    path: Path, cohort: Ids, id_name: str | None, journal: Journal, stem: str, matched: str | None
 ) -> tuple[Samples, Ids, str | None]:
     known = {*cohort.individuals, *(cohort.families or ())}
 
@@ -116,7 +118,7 @@ def _read_samples(
 
     table = read_table(path, is_data, genotypes=False)
     journal.notes += table.notes
-    family, own = _id_names(table, id_name, known)
+    family, own = _id_names(table, id_name, known, matched)
     key: Key | None = "FID" if is_family_name(own) else "IID" if bare(own) == "iid" else None
     ids = Ids(table.source, list(table[own]), list(table[family]) if family else None, key)
     used, heading = (family, own), None if own in table.unnamed else own
@@ -133,7 +135,7 @@ def _is_trait(table: TextTable, name: str, id_names: Sequence[str | None]) -> bo
     return not (name in id_names or row_names or is_id_name(name) or name.upper() in PEDIGREE_COLUMNS)
 
 
-def _id_names(table: TextTable, id_name: str | None, known: set[str]) -> tuple[str | None, str]:
+def _id_names(table: TextTable, id_name: str | None, known: set[str], matched: str | None) -> tuple[str | None, str]:
     """Return the columns of family and individual IDs."""
     names = list(table)
     if set(names) <= table.unnamed:
@@ -150,7 +152,9 @@ def _id_names(table: TextTable, id_name: str | None, known: set[str]) -> tuple[s
         if is_count and names[1] in candidates and not known.isdisjoint(second.values):
             candidates = names[1:2]
     others = [name for name in names if (is_id_name(name) or _ENDS_IN_ID.fullmatch(name)) and not is_family_name(name)]
-    return family, _best_matching(table, list(dict.fromkeys(candidates + others)), known)
+    # Sets are often numbered as the samples are, or named after their cases.
+    rivals = [name for name in dict.fromkeys(candidates + others) if not matched or bare(name) != bare(matched)]
+    return family, _best_matching(table, rivals or candidates, known)
 
 
 def _best_matching(table: TextTable, names: list[str], known: set[str]) -> str:

@@ -20,7 +20,7 @@ def outliers(values: Floats, is_covariate: bool) -> Floats:
     """Return the distinct values that do not belong with the others. A skewed or zero-inflated column has none."""
     values = np.sort(values[~np.isnan(values)])
     found = np.array([])
-    for rule in (_far_codes, _digit_codes, _negative_codes, _spikes, _lone_values):
+    for rule in (far_codes, _digit_codes, _negative_codes, _spikes, _lone_values):
         rest = values[~np.isin(values, found)]
         if len(rest) > 2 and rest[0] < rest[-1]:
             more = rule(rest)
@@ -33,7 +33,7 @@ def _gaps(values: Floats, rest: Floats) -> Floats:
     return np.maximum(values - rest[-1], rest[0] - values)
 
 
-def _far_codes(values: Floats) -> Floats:
+def far_codes(values: Floats) -> Floats:
     """999, 888 and their like, beyond the rest; the more often one occurs, the less far it need be."""
     distinct, counts = np.unique(values, return_counts=True)
     coded = np.array([bool(_CODE.fullmatch(f"{value:.10g}")) for value in distinct.tolist()])

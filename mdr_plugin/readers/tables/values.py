@@ -113,7 +113,11 @@ def numbers(column: Column, missing_codes: Sequence[str], option: str) -> NDArra
 
 def refuse_outliers(column: Column, values: NDArray[np.float64], option: str) -> None:
     """`values` has each row's number, and `option` is the one that names codes for missing."""
-    if len(far := outliers(values, is_covariate=option != "--missing-pheno")):
+    refuse_far(column, values, outliers(values, is_covariate=option != "--missing-pheno"), option)
+
+
+def refuse_far(column: Column, values: NDArray[np.float64], far: NDArray[np.float64], option: str) -> None:
+    if len(far):
         is_far = np.isin(values, far)
         rest, first = values[~is_far & ~np.isnan(values)], column[int(is_far.argmax())]
         shown = [f"{value:.10g}" for value in far[:5].tolist()]
