@@ -137,7 +137,8 @@ def _method_and_cohort(
         return host.method(**options), data
     reading, analysing = host.split(options)
     with ReadingProgress() if progress else nullcontext():
-        return host.method(**analysing), read_with(host, as_paths(data), reading)
+        method = host.method(**analysing)
+        return method, read_for(method, host, as_paths(data), reading)
 
 
 def load(path: StrPath) -> Result:
@@ -167,19 +168,25 @@ def write_outputs(result: Result | Inspection, prefix: StrPath) -> None:
             outputs.write_outputs(result, start)
 
 
+def read_for(method: Method, host: Host, paths: Sequence[Path], options: Mapping[str, Any]) -> Dataset:
+    """Read what this method needs: a background only if it looks for relatives in the genotypes."""
+    return read_with(host, paths, options, background=method.settings.kinship == "auto")
+
+
 def read_with(
     host: Host,
     paths: Sequence[Path],
     options: Mapping[str, Any],
     need_phenotype: bool = True,
     fitted: Fitted | None = None,
+    background: bool = True,
 ) -> Dataset:
     """Read with a host's readers, and record whose reader it was."""
     reading, others = host.split(options)
     for name in sorted(others):
         host.refuse(name)
     made = host.readers(**reading)
-    dataset = readers.read_dataset(paths, build(ReadOptions, reading), made, need_phenotype, fitted)
+    dataset = readers.read_dataset(paths, build(ReadOptions, reading), made, need_phenotype, fitted, background)
     own = {name: value for name, value in reading.items() if name not in names_of(ReadOptions)}
     if not is_pack(paths[0]):
         dataset = replace(dataset, account=_credit_readers(host, made, dataset.account, own))

@@ -46,7 +46,7 @@ def command(
     claim(out, ".json")
     refuse_a_runs_prefix(out)
     with ReadingProgress():
-        dataset = api.read_with(host, genotypes, reading)
+        dataset = api.read_for(method, host, genotypes, reading)
     inspection = inspect_models(dataset, method, [[text] for text in models])
     figures = figures_to_save(inspection, formats)
     prepare_outputs(out, [*SUFFIXES, *figures], [*inputs, *files_read(dataset)])

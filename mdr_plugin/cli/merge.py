@@ -21,7 +21,7 @@ from mdr_plugin.host.host import Host
 from mdr_plugin.jobs.progress import ReadingProgress
 from mdr_plugin.outputs import SUFFIXES
 from mdr_plugin.plugins.options import names_of, options_of
-from mdr_plugin.plugins.settings import Settings
+from mdr_plugin.plugins.settings import Method, Settings
 from mdr_plugin.readers.formats.pack_file import is_pack
 from mdr_plugin.readers.options import ReadOptions
 
@@ -64,7 +64,7 @@ def command(
     with LogFile(named(out, suffixes[0]), words) as log:
         log.options(parts.reading_options | reading | method.options)
         with chdir(folder), ReadingProgress():
-            dataset = _read_again(host, parts, data, reading)
+            dataset = _read_again(host, method, parts, data, reading)
         inputs = [folder / path for path in (*files_read(dataset), *files_named(host, method))]
         prepare_outputs(out, suffixes, [*inputs, *host.plugin_files])
         with chdir(folder):
@@ -74,10 +74,10 @@ def command(
         _logger.warning("Parts search one round of --signals. For the next, run them with --condition %s.json.", out)
 
 
-def _read_again(host: Host, parts: "Parts", data: Sequence[Path], moved: Mapping[str, Any]) -> Dataset:
+def _read_again(host: Host, method: Method, parts: "Parts", data: Sequence[Path], moved: Mapping[str, Any]) -> Dataset:
     paths = data or [Path(path) for path in parts.data_paths]
     try:
-        return api.read_with(host, paths, {**({} if is_pack(paths[0]) else parts.reading_options), **moved})
+        return api.read_for(method, host, paths, {**({} if is_pack(paths[0]) else parts.reading_options), **moved})
     except (InputError, FileNotFoundError) as error:
         raise InputError(
             f"{error}\nThe merge reads the parts' data again. If files have moved, name them with --data, --pheno "

@@ -39,7 +39,7 @@ def command(host: Host, genotypes: tuple[Path, ...], out: Path, **options: Any) 
     prepare_outputs(out, [SUFFIX], [*genotypes, *files_named(host, method, *reading.values())])
     claim(out, SUFFIX)
     with ReadingProgress():
-        dataset = api.read_with(host, genotypes, reading)
+        dataset = api.read_for(method, host, genotypes, reading)
     prepare_outputs(out, [SUFFIX], files_read(dataset))
     # A misspelt factor or a bad file of genes is better refused here than by every part, or by their merge.
     space_of(dataset, method.settings)

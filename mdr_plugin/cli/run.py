@@ -57,7 +57,7 @@ def command(
     with LogFile(named(out, log_name), words) as log:
         log.options(reading | method.options)
         with ReadingProgress():
-            dataset = api.read_with(host, genotypes, reading)
+            dataset = api.read_for(method, host, genotypes, reading)
         prepare_outputs(out, suffixes, files_read(dataset))
         if part:
             _search_part(dataset, method, earlier, out, part, genotypes)

@@ -71,10 +71,19 @@ class Request:
     reserved: frozenset[str] = frozenset()
     """Columns that serve as ID, phenotype, covariate, stratum, set, time or exposure, and so are not variants."""
     missing_codes: Sequence[str] = ()
+    background: int = 0
+    """About how many variants that are not wanted this file should `offer`, if it cannot ask `draws` of them all."""
 
     def wants(self, variant: Variant) -> bool:
         """Say whether a variant's calls are needed. If not, it is now counted as left out: do not yield it."""
         return True
+
+    def draws(self, variant: Variant) -> bool:
+        """Say whether a variant that is not wanted would help to tell relatives. Nothing is counted."""
+        return False
+
+    def offer(self, variant: Variant, calls: ArrayLike) -> None:
+        """Hand over a drawn variant, in file order. If its calls are faulty, just pass over it."""
 
     def regions(self, chromosome: str) -> Sequence[Region] | None:
         """Return the sorted, disjoint regions wanted of a chromosome, however spelt, or None for the whole file."""

@@ -27,6 +27,7 @@ from mdr_plugin.readers.variants.regions import reveals_sex
 from mdr_plugin.readers.variants.selection import ON_SEX_CHROMOSOMES, OUTSIDE_REGIONS, Selection
 
 _MORE_THAN_ANY = 1000
+_ON_RELATIVES = "--kinship looks for relatives in the genotypes, and cannot where there are too few variants."
 _ADVICE = {
     MULTIALLELIC: "Split them first: bcftools norm -m-any.",
     NO_GENOTYPES: "Make hard calls first: plink2 --vcf FILE dosage=DS --make-pgen.",
@@ -46,11 +47,13 @@ def read_dataset(
     readers: Sequence[Reader],
     need_phenotype: bool = True,
     fitted: Fitted | None = None,
+    background: bool = True,
 ) -> Dataset:
     """Read one cohort from one or more genotype files.
 
     Without `need_phenotype` no sample is left out for a missing value, which is NaN. With `fitted`, just the variants
     that have the name or place of one of its factors are read, even if they are on X or have one genotype.
+    With `background`, some of the variants that are not selected are kept apart, to tell relatives by.
     """
     paths = [Path(path) for path in paths]
     if not paths:
@@ -70,7 +73,8 @@ def read_dataset(
             return replace(dataset, phenotype=None)
         return dataset
     journal = Journal()
-    return assemble(_genotype_files(paths, options, readers, journal), options, journal, need_phenotype, fitted)
+    files = _genotype_files(paths, options, readers, journal)
+    return assemble(files, options, journal, need_phenotype, fitted, background)
 
 
 def read_ids(path: Path, options: ReadOptions, readers: Sequence[Reader]) -> Ids:
@@ -136,6 +140,7 @@ def assemble(
     journal: Journal,
     need_phenotype: bool,
     fitted: Fitted | None,
+    background: bool = True,
 ) -> Dataset:
     samples, ids = _samples(files[0], options)
     try:
@@ -150,6 +155,8 @@ def assemble(
 
     def collected(autosomes: int | None) -> Collector | None:
         selection.start(autosomes)
+        if background:
+            selection.start_draw(len(files), len(people.kept), people.sex)
         collector = Collector(selection, options, len(people.kept), people.sex, keep_uniform=bool(fitted))
         starts = []
         for file in files:
@@ -157,6 +164,8 @@ def assemble(
             columns = people.kept if file is files[0] else _places(ids, own_ids)[people.kept]
             starts.append(len(collector.variants))
             selection.start_file(str(file.path))
+            if selection.draw:
+                selection.draw.start_file(columns, len(own.ids), file.reader.name)
             with _blaming(file):
                 for block in file.reader.blocks(file.path, own, selection):
                     collector.add(block, columns, len(own.ids), file.reader.name)
@@ -191,6 +200,7 @@ def assemble(
         Origin.of(ids.labels(), people.kept),
         people.sets,
         people.times,
+        selection.draw.background() if selection.draw else None,
     )
 
 
@@ -213,14 +223,10 @@ def _account(
 ) -> Account:
     if samples.repeats:
         journal.warnings.append(
-            f"{samples.repeats:,} samples share their person with another, and are named IID_SID. Shuffling assumes "
-            "unrelated samples, so p-values can be too small; keep one sample of each person."
+            f"{samples.repeats:,} samples share their person with another, and are named IID_SID. {_ON_RELATIVES}"
         )
     if samples.with_parents:
-        journal.warnings.append(
-            f"Parents are named for {samples.with_parents:,} of the samples. Shuffling assumes unrelated samples, "
-            "so p-values can be too small; keep one member of each family."
-        )
+        journal.warnings.append(f"Parents are named for {samples.with_parents:,} of the samples. {_ON_RELATIVES}")
     reader = ", ".join(dict.fromkeys(file.reader.name for file in files))
     return Account(people, variants, reader=reader, options=options.given(), **vars(journal))
 

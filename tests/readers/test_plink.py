@@ -106,7 +106,7 @@ def test_zero_beside_one_and_two_is_a_missing_status(edited):
 def test_named_parents_bring_a_warning(formats, edited):
     assert not read(formats / "one.bed").account.warnings
     (warning,) = read(edited("one.fam", lambda text: text.replace(b"s7 s7 0 0", b"s7 s7 s1 s2"))).account.warnings
-    assert "assumes unrelated samples" in warning
+    assert "Parents are named for 1 of the samples. --kinship looks for relatives" in warning
 
 
 def test_a_prefix_of_two_filesets_is_ambiguous(formats, tmp_path):

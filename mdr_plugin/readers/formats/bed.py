@@ -1,8 +1,10 @@
 """PLINK 1's binary fileset."""
 
 from collections.abc import Iterator
+from functools import partial
 from itertools import compress, islice
 from pathlib import Path
+from typing import BinaryIO
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,7 +13,7 @@ from mdr_plugin.core.dataset import MISSING
 from mdr_plugin.core.errors import InputError
 from mdr_plugin.plugins.reader import BLOCK_CALLS, Block, Request, Samples
 from mdr_plugin.readers.formats.fileset import FilesetReader
-from mdr_plugin.readers.formats.plink_variants import is_usable, variant_lines
+from mdr_plugin.readers.formats.plink_variants import Drawn, is_usable, variant_lines
 
 _MAGIC = b"\x6c\x1b\x01"
 # Two bits a sample, lowest first: 00 is two copies of the .bim's first allele, 01 missing, 10 one copy, 11 none.
@@ -36,17 +38,22 @@ class BedReader(FilesetReader):
         count = len(samples.ids)
         width, lines, seen = -(-count // 4), variant_lines(bim), 0
         paddings: set[int] = set()
-        with bed.open("rb") as stream:
+        with bed.open("rb") as stream, bed.open("rb", buffering=0) as scattered:
+            drawn = Drawn(request, count, partial(_calls_at, scattered, count))
             _check_magic(bed, stream.read(len(_MAGIC)))
             while batch := list(islice(lines, max(1, BLOCK_CALLS // count))):
-                seen += len(batch)
                 usable = [is_usable(line, request) for line in batch]
+                for index, line in enumerate(batch, seen) if request.background else ():
+                    if not usable[index - seen]:
+                        drawn.consider(index, line)
+                seen += len(batch)
                 if not any(usable):
                     stream.seek(width * len(batch), 1)
                 elif len(data := stream.read(width * len(batch))) == width * len(batch):
                     rows = np.frombuffer(data, np.uint8).reshape(-1, width)[usable]
                     paddings.update((rows[:, -1] >> 2 * (count % 4)).tolist() if count % 4 else ())
                     yield Block([variant for variant, _ in compress(batch, usable)], _decode(rows, count))
+            drawn.offer()
         if (size := bed.stat().st_size) != (expected := len(_MAGIC) + width * seen):
             raise InputError(
                 f"{bed} has {size:,} bytes, but the {seen:,} variants of {bim.name} and {count:,} samples of "
@@ -57,6 +64,14 @@ class BedReader(FilesetReader):
                 f"{bed} holds calls for more than the {count:,} samples of {fam.name}. Were lines deleted from it? "
                 "Restore them, and leave samples out with --remove."
             )
+
+
+def _calls_at(stream: BinaryIO, samples: int, indices: list[int]) -> NDArray[np.uint8]:
+    width, data = -(-samples // 4), bytearray()
+    for index in indices:
+        stream.seek(len(_MAGIC) + width * index)
+        data += stream.read(width)
+    return _decode(np.frombuffer(data, np.uint8, len(data) // width * width).reshape(-1, width), samples)
 
 
 def _decode(rows: NDArray[np.uint8], samples: int) -> NDArray[np.uint8]:

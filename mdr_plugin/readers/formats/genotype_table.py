@@ -188,7 +188,13 @@ class _Genotypes:
         for name in wanted:
             self._refuse_strays(name)
         self._refuse_doubtful_gaps(wanted)
-        return self._from_pairs(wanted) if self._pairs else self._from_counts(wanted, coded)
+        lowest = 0 if self._pairs else self._lowest_code(wanted, coded)
+        for name in coded:
+            if self._request.draws(Variant(name)) and not self._strays(name):
+                called = self._of_pairs(name) if self._pairs else self._of_counts(name, lowest)
+                if called:
+                    self._request.offer(*called)
+        return self._from_pairs(wanted) if self._pairs else self._from_counts(wanted, lowest)
 
     def _refuse_doubtful_gaps(self, names: list[str]) -> None:
         """`--` cannot be both a missing call and two deletions, and a gene's null allele is no missing call."""
@@ -244,28 +250,36 @@ class _Genotypes:
     def _from_pairs(self, names: list[str]) -> Iterator[tuple[Variant, Calls]]:
         crowded = []
         for name in names:
-            column = self._table[name]
-            pairs = [one if isinstance(one := self._meaning(name, value), tuple) else None for value in column.values]
-            if counted := count_alleles(pairs):
-                yield Variant(name, alleles=counted[0]), counted[1][column.codes]
+            if called := self._of_pairs(name):
+                yield called
             else:
                 crowded.append(name)
         if crowded:
             self._request.leave_out(MULTIALLELIC, len(crowded))
             self._request.note(f"Columns with more than two alleles are left out: {listing(crowded, 20)}.")
 
-    def _from_counts(self, names: list[str], coded: list[str]) -> Iterator[tuple[Variant, Calls]]:
-        lowest = self._lowest_code(names, coded)
-        levels = ("-1", "0", "1") if self._centred else (str(lowest), str(lowest + 1), str(lowest + 2))
+    def _of_pairs(self, name: str) -> tuple[Variant, Calls] | None:
+        column = self._table[name]
+        pairs = [one if isinstance(one := self._meaning(name, value), tuple) else None for value in column.values]
+        counted = count_alleles(pairs)
+        return (Variant(name, alleles=counted[0]), counted[1][column.codes]) if counted else None
+
+    def _from_counts(self, names: list[str], lowest: int) -> Iterator[tuple[Variant, Calls]]:
         if self._centred:
             self._request.note("The genotypes are coded -1, 0 and 1; -1 is not taken for a missing call.")
         if binary := [name for name in names if len(self._meanings[self._contents[name]]) == 2]:
             self._request.note(f"Columns with two levels are searched as variants: {listing(binary, 20)}.")
-        for name in names:
-            column = self._table[name]
-            held = [self._meaning(name, value) for value in column.values]
-            calls = [one - lowest if isinstance(one, int) else MISSING for one in held]
-            yield Variant(name, levels=levels), np.array(calls, np.uint8)[column.codes]
+        yield from filter(None, (self._of_counts(name, lowest) for name in names))
+
+    def _of_counts(self, name: str, lowest: int) -> tuple[Variant, Calls] | None:
+        """Only a column that is not wanted can be in another coding than `lowest` says."""
+        column = self._table[name]
+        held = [self._meaning(name, value) for value in column.values]
+        calls = [one - lowest if isinstance(one, int) else MISSING for one in held]
+        if not set(calls) <= {0, 1, 2, MISSING}:
+            return None
+        levels = ("-1", "0", "1") if self._centred else (str(lowest), str(lowest + 1), str(lowest + 2))
+        return Variant(name, levels=levels), np.array(calls, np.uint8)[column.codes]
 
     def _lowest_code(self, wanted: list[str], coded: list[str]) -> int:
         """Tell 0/1/2 from 1/2/3, by all the genotype columns if the wanted ones do not show it."""

@@ -10,7 +10,18 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from mdr_plugin.core.dataset import Account, Covariate, Credit, Dataset, Factor, InputFile, Origin, Phenotype, Tally
+from mdr_plugin.core.dataset import (
+    Account,
+    Background,
+    Covariate,
+    Credit,
+    Dataset,
+    Factor,
+    InputFile,
+    Origin,
+    Phenotype,
+    Tally,
+)
 from mdr_plugin.core.errors import InputError, UsageError
 from mdr_plugin.core.files import written_whole
 from mdr_plugin.plugins.options import digests_of, files_of, flag_of, given_to
@@ -42,10 +53,8 @@ def write_pack(
     header = _FORMAT | {
         "sample_ids": list(dataset.sample_ids),
         "family_ids": None if dataset.family_ids is None else list(dataset.family_ids),
-        "factors": [
-            [factor.name, factor.levels, factor.kind, factor.chromosome, factor.position, factor.alleles]
-            for factor in dataset.factors
-        ],
+        "factors": _as_rows(dataset.factors),
+        "background": dataset.background and _as_rows(dataset.background.factors),
         "exposures": {index: calls.tolist() for index, calls in dataset.exposures.items()},
         "phenotype": column(dataset.phenotype),
         "covariates": list(map(column, dataset.covariates)),
@@ -62,6 +71,19 @@ def write_pack(
     with written_whole(path, as_private_as=sources) as draft, zipfile.ZipFile(draft, "w") as archive:
         archive.writestr(zipfile.ZipInfo("dataset.json"), json.dumps(header))
         archive.writestr(zipfile.ZipInfo("calls.bin"), np.ascontiguousarray(dataset.packed).reshape(-1).data)
+        if dataset.background:
+            archive.writestr(zipfile.ZipInfo("background.bin"), dataset.background.packed.tobytes())
+
+
+def _as_rows(factors: Sequence[Factor]) -> list[list[object]]:
+    return [[one.name, one.levels, one.kind, one.chromosome, one.position, one.alleles] for one in factors]
+
+
+def _factors(rows: list[list[Any]]) -> list[Factor]:
+    return [
+        Factor(name, tuple(levels), kind, chromosome, position, alleles and tuple(alleles))
+        for name, levels, kind, chromosome, position, alleles in rows
+    ]
 
 
 def read_pack(path: Path, holders: Sequence[object]) -> Dataset:
@@ -72,9 +94,13 @@ def read_pack(path: Path, holders: Sequence[object]) -> Dataset:
         with zipfile.ZipFile(path) as archive:
             header = json.loads(archive.read("dataset.json"))
             calls = np.frombuffer(bytearray(archive.read("calls.bin")), np.uint8)
+            background = None
+            if rows := header.get("background"):
+                drawn = np.frombuffer(bytearray(archive.read("background.bin")), np.uint8)
+                background = Background(_factors(rows), drawn.reshape(len(rows), -1))
         if {key: header[key] for key in _FORMAT} != _FORMAT:
             raise ValueError(f"it is of version {header['version']}")
-        dataset = _dataset(header, calls)
+        dataset = _dataset(header, calls, background)
         if dataset.checksum() != header["checksum"]:
             raise ValueError("its checksum differs")
     except MemoryError:
@@ -91,7 +117,7 @@ def read_pack(path: Path, holders: Sequence[object]) -> Dataset:
     return dataset
 
 
-def _dataset(header: dict[str, Any], calls: NDArray[np.uint8]) -> Dataset:
+def _dataset(header: dict[str, Any], calls: NDArray[np.uint8], background: Background | None) -> Dataset:
     def covariate(held: dict[str, Any]) -> Covariate:
         levels = None if held["levels"] is None else tuple(held["levels"])
         return Covariate(held["name"], np.array(held["values"], np.float64), levels)
@@ -100,10 +126,7 @@ def _dataset(header: dict[str, Any], calls: NDArray[np.uint8]) -> Dataset:
     tallies = {name: Tally(**account[name]) for name in ("samples", "variants")}
     files = [InputFile(**file) for file in account["files"]]
     credits = {reader: Credit(**words) for reader, words in account.get("credits", {}).items()}
-    factors = [
-        Factor(name, tuple(levels), kind, chromosome, position, alleles and tuple(alleles))
-        for name, levels, kind, chromosome, position, alleles in header["factors"]
-    ]
+    factors = _factors(header["factors"])
     return Dataset(
         header["sample_ids"],
         factors,
@@ -118,6 +141,7 @@ def _dataset(header: dict[str, Any], calls: NDArray[np.uint8]) -> Dataset:
         Origin(origin[0], np.array(origin[1], np.intp)) if (origin := header.get("origin")) else None,
         covariate(header["sets"]) if header.get("sets") else None,
         covariate(header["times"]) if header.get("times") else None,
+        background,
     )
 
 

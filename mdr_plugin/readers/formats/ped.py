@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
@@ -74,22 +75,32 @@ class PedReader(FilesetReader):
         lines = list(variant_lines(path, with_alleles=False))
         compound = len(samples.header) == _LEAD + len(lines)
         for index, line in enumerate(lines):
-            if not is_usable(line, request):
-                continue
-            if compound:
-                column = samples.table.at(_LEAD + index)
-                pairs, rows = [_compound(column, value) for value in column.values], column.codes
-            else:
-                first, second = (samples.table.at(_LEAD + 2 * index + side) for side in (0, 1))
-                used, rows = np.unique(first.codes * len(second.values) + second.codes, return_inverse=True)
-                sides = (divmod(code, len(second.values)) for code in used.tolist())
-                pairs = [_pair(first.values[left], second.values[right]) for left, right in sides]
-            if not (counted := count_alleles(pairs)):
-                request.leave_out(MULTIALLELIC)
-            elif problem := allele_problem(*counted[0]):
-                request.leave_out(problem)
-            else:
-                yield line[0]._replace(alleles=counted[0]), counted[1][rows]
+            if is_usable(line, request):
+                yield from _called(line[0], samples.table, index, compound, request)
+            elif not line[1] and request.draws(line[0]):
+                with suppress(InputError):
+                    for variant, calls in _called(line[0], samples.table, index, compound, Request()):
+                        request.offer(variant, calls)
+
+
+def _called(
+    variant: Variant, table: TextTable, index: int, compound: bool, request: Request
+) -> Iterator[tuple[Variant, Calls]]:
+    """Yield the variant with its alleles and calls, unless they show that it must be left out."""
+    if compound:
+        column = table.at(_LEAD + index)
+        pairs, rows = [_compound(column, value) for value in column.values], column.codes
+    else:
+        first, second = (table.at(_LEAD + 2 * index + side) for side in (0, 1))
+        used, rows = np.unique(first.codes * len(second.values) + second.codes, return_inverse=True)
+        sides = (divmod(code, len(second.values)) for code in used.tolist())
+        pairs = [_pair(first.values[left], second.values[right]) for left, right in sides]
+    if not (counted := count_alleles(pairs)):
+        request.leave_out(MULTIALLELIC)
+    elif problem := allele_problem(*counted[0]):
+        request.leave_out(problem)
+    else:
+        yield variant._replace(alleles=counted[0]), counted[1][rows]
 
 
 def _pair(first: str, second: str) -> Pair | None:
@@ -130,12 +141,17 @@ class RawReader(Reader):
                 continue
             alleles, problem = allele_pair(match[3] or ".", match[2]) if match else (None, None)
             variant = Variant(match[1] if match else name, alleles=alleles)
-            if not is_usable((variant, problem), request):
-                continue
-            column = samples.table.at(position)
-            if strays := [value for value in column.values if canonical(value) not in _RAW_CALLS]:
-                raise InputError(
-                    f"{column.cell(strays[0])}: {strays[0]!r} is not 0, 1, 2 or NA. If these are dosages, make hard "
-                    "calls first: plink2 --make-pgen erase-dosage."
-                )
-            yield variant, np.array([_RAW_CALLS[canonical(value)] for value in column.values], np.uint8)[column.codes]
+            if is_usable((variant, problem), request):
+                yield variant, _raw_calls(samples.table.at(position))
+            elif not problem and request.draws(variant):
+                with suppress(InputError):
+                    request.offer(variant, _raw_calls(samples.table.at(position)))
+
+
+def _raw_calls(column: Column) -> Calls:
+    if strays := [value for value in column.values if canonical(value) not in _RAW_CALLS]:
+        raise InputError(
+            f"{column.cell(strays[0])}: {strays[0]!r} is not 0, 1, 2 or NA. If these are dosages, make hard "
+            "calls first: plink2 --make-pgen erase-dosage."
+        )
+    return np.array([_RAW_CALLS[canonical(value)] for value in column.values], np.uint8)[column.codes]

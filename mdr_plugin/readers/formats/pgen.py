@@ -3,17 +3,21 @@
 import os
 from array import array
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
+from functools import cache
 from itertools import takewhile
 from pathlib import Path
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from mdr_plugin.core.dataset import MISSING
 from mdr_plugin.core.errors import InputError
 from mdr_plugin.plugins.reader import BLOCK_CALLS, Block, Request, Samples
 from mdr_plugin.readers.formats.fileset import FilesetReader
-from mdr_plugin.readers.formats.plink_variants import is_usable, variant_lines
+from mdr_plugin.readers.formats.plink_variants import Drawn, is_usable, variant_lines
 from mdr_plugin.readers.tables.text import text_lines
 from mdr_plugin.readers.variants.regions import stated_autosomes
 
@@ -39,12 +43,25 @@ class PgenReader(FilesetReader):
 
         pgen, pvar, psam = self.files(path)
         variants, indices, allele_counts = [], array("I"), array("I", [0])
+        count = len(samples.ids)
+        # The drawn variants are read while the .pvar is, by a reader that needs nothing from it.
+        early = cache(lambda: pgenlib.PgenReader(os.fsencode(pgen), count))
+
+        def drawn_calls(chosen: list[int]) -> NDArray[np.uint8]:
+            with suppress(RuntimeError):  # A fault that matters is named below.
+                return _calls_at(early(), chosen, count)
+            return np.empty((0, count), np.uint8)
+
+        drawn = Drawn(request, count, drawn_calls)
         for index, line in enumerate(variant_lines(pvar)):
             allele_counts.append(2 + (line[0].alleles or ("", ""))[1].count(","))
             if is_usable(line, request):
                 variants.append(line[0])
                 indices.append(index)
-        count, total = len(samples.ids), len(allele_counts) - 1
+            else:
+                drawn.consider(index, line)
+        drawn.offer()
+        total = len(allele_counts) - 1
         if not total:
             return
         offsets = np.cumsum(allele_counts, dtype=np.uintp) if max(allele_counts) > 2 else None
@@ -54,13 +71,16 @@ class PgenReader(FilesetReader):
                 # Reading the last variant shows that the file is whole, even if that one is not wanted.
                 reader.read(total - 1, np.empty(count, np.int8))
                 for start in range(0, len(variants), step):
-                    chosen = np.array(indices[start : start + step], np.uint32)
-                    calls = np.empty((len(chosen), count), np.int8)
-                    reader.read_list(chosen, calls)
-                    yield Block(variants[start : start + step], np.where(calls < 0, MISSING, calls.view(np.uint8)))
+                    yield Block(variants[start : start + step], _calls_at(reader, indices[start : start + step], count))
         except RuntimeError as error:
             detail = error.args[0].decode(errors="replace") if isinstance(error.args[0], bytes) else str(error)
             raise InputError(
                 f"{pgen} cannot be read as the {total:,} variants of {pvar.name} and {count:,} samples of {psam.name} "
                 f"({detail.strip()}). One of the three is cut short, damaged or from another fileset."
             ) from error
+
+
+def _calls_at(reader: Any, indices: Sequence[int], samples: int) -> NDArray[np.uint8]:
+    calls = np.empty((len(indices), samples), np.int8)
+    reader.read_list(np.array(indices, np.uint32), calls)
+    return np.where(calls < 0, MISSING, calls.view(np.uint8))

@@ -1,13 +1,16 @@
 """The variants of a .bim, .pvar or .map, one at a time."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import lru_cache
 from itertools import chain
 from operator import itemgetter
 from pathlib import Path
 
+import numpy as np
+from numpy.typing import NDArray
+
 from mdr_plugin.core.errors import InputError
-from mdr_plugin.plugins.reader import UNKNOWN_ALLELE, Request, Variant
+from mdr_plugin.plugins.reader import BLOCK_CALLS, UNKNOWN_ALLELE, Request, Variant
 from mdr_plugin.readers.formats.vcf import FAILED_FILTER, allele_problem
 from mdr_plugin.readers.samples.plink_samples import field_rows, spare_fields, wrong_width
 from mdr_plugin.readers.tables.spellings import Pair, in_capitals
@@ -20,6 +23,7 @@ _HEADERS = {
     3: ["CHROM", "ID", "POS"],
 }
 _ABSENT = {"0": UNKNOWN_ALLELE, ".": UNKNOWN_ALLELE}
+_MOST_DRAWN = 1024
 
 Line = tuple[Variant, str | None]
 """A variant, and why it cannot be analysed, if so."""
@@ -66,6 +70,27 @@ def _whole(text: str, place: str) -> int:
     if (position := whole_number(text)) is None:
         raise InputError(f"{place}: the position {text!r} is not a whole number. Are the columns in PLINK's order?")
     return position
+
+
+class Drawn:
+    """Gathers the variants of a binary file that are drawn for the background, to decode many at once."""
+
+    def __init__(self, request: Request, samples: int, read: Callable[[list[int]], NDArray[np.uint8]]) -> None:
+        """`read` gives the calls of the variants at some indices. It may stop short, where the file does."""
+        self._request, self._read, self._step = request, read, min(_MOST_DRAWN, BLOCK_CALLS // samples)
+        self._variants: dict[int, Variant] = {}
+
+    def consider(self, index: int, line: Line) -> None:
+        if not line[1] and self._request.draws(line[0]):
+            self._variants[index] = line[0]
+            if len(self._variants) >= self._step:
+                self.offer()
+
+    def offer(self) -> None:
+        if self._variants:
+            for variant, calls in zip(self._variants.values(), self._read(list(self._variants)), strict=False):
+                self._request.offer(variant, calls)
+            self._variants = {}
 
 
 def is_usable(line: Line, request: Request) -> bool:

@@ -8,6 +8,7 @@ import os
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -17,7 +18,15 @@ from numpy.typing import NDArray
 from mdr_plugin.core.dataset import MISSING
 from mdr_plugin.core.errors import InputError
 from mdr_plugin.plugins.reader import UNKNOWN_ALLELE, Block, Reader, Request, Samples, Variant, in_blocks
-from mdr_plugin.readers.formats.vcf_index import indexed_lines, indexed_records, usable_index
+from mdr_plugin.readers.formats.vcf_index import (
+    indexed_lines,
+    indexed_records,
+    lines_in,
+    open_tabix,
+    records_in,
+    usable_index,
+)
+from mdr_plugin.readers.formats.vcf_probes import is_small, probe
 from mdr_plugin.readers.formats.vcf_support import AS_TEXT, WITH_DEPTH, Fields, Support, declarations
 from mdr_plugin.readers.tables.spellings import in_capitals
 from mdr_plugin.readers.tables.text import first_bytes, opened, plain_suffix
@@ -36,7 +45,10 @@ _FIXED_COLUMNS = 9
 _BOM = b"\xef\xbb\xbf"
 _NOT_PLAIN = 16
 _PLAIN_ALLELES = bytes({"0": 0, "1": 1, ".": 3}.get(chr(byte), _NOT_PLAIN) for byte in range(256))
+_NO_CALLS = np.empty(0, np.uint8)
 Called = tuple[Variant, NDArray[np.uint8]]
+_Record = tuple[Variant, bool, str, bytes]
+"""A line's variant, whether it passed FILTER, its FORMAT and its sample columns."""
 
 
 class VcfReader(Reader):
@@ -100,7 +112,25 @@ def _vcf_variants(path: Path, request: Request) -> Iterator[Called]:
     version, samples = _read_header(path, lines)
     index = usable_index(path, request)
     parser = _LineParser(path, version, list(samples.ids))
-    return parser.variants(indexed_lines(path, index, request) if index else lines, request)
+    yield from parser.variants(indexed_lines(path, index, request) if index else lines, request, offers=not index)
+    if index and request.background:
+        # Damage outside the regions only ends the draw.
+        with suppress(InputError, OSError, ValueError):
+            if is_small(path, request):
+                for line in lines:
+                    parser.offer(request, line)
+            else:
+                with open_tabix(path, index) as file:
+                    probe(file.contigs, partial(lines_in, file), partial(parser.offer, request), request.background)
+
+
+def _offered(request: Request, called: Iterator[Called]) -> NDArray[np.uint8]:
+    """Offer a drawn variant and return its calls, of which there are none if it is unusable or malformed."""
+    with suppress(InputError):
+        for variant, calls in called:
+            request.offer(variant, calls)
+            return calls
+    return _NO_CALLS
 
 
 class _LineParser:
@@ -113,23 +143,36 @@ class _LineParser:
             for types in (WITH_DEPTH, AS_TEXT)
         ]
 
-    def variants(self, lines: Iterable[tuple[str, bytes]], request: Request) -> Iterator[Called]:
+    def variants(self, lines: Iterable[tuple[str, bytes]], request: Request, offers: bool) -> Iterator[Called]:
         support = Support()
         for place, line in lines:
             if line.isspace():
                 continue
             where = f"{self._path}, {place}"
-            variant, passed, keys, cells = self._split(where, line)
-            if not request.wants(variant):
-                continue
-            if problem := _problem(variant, passed, _has_genotypes(keys, cells)):
-                request.leave_out(problem)
-            elif keys == "GT" and _has_alt(variant) and (calls := _plain_calls(cells, len(self._samples))) is not None:
-                yield variant, calls
-            else:
-                fields = self._parse(where, keys, cells.decode(errors="backslashreplace"))
-                yield from _called(where, variant, fields, self._samples, request, support)
+            record = self._split(where, line)
+            if request.wants(record[0]):
+                yield from self._decoded(where, record, request, support)
+            elif offers and request.draws(record[0]):
+                _offered(request, self._decoded(where, record, Request(), Support()))
         support.report(request)
+
+    def offer(self, request: Request, line: tuple[str, bytes]) -> NDArray[np.uint8] | None:
+        """Offer a line that was not fetched for the regions, if it is drawn."""
+        try:
+            record = self._split(*line)
+        except InputError:
+            return _NO_CALLS
+        return _offered(request, self._decoded("", record, Request(), Support())) if request.draws(record[0]) else None
+
+    def _decoded(self, where: str, record: _Record, request: Request, support: Support) -> Iterator[Called]:
+        variant, passed, keys, cells = record
+        if problem := _problem(variant, passed, _has_genotypes(keys, cells)):
+            request.leave_out(problem)
+        elif keys == "GT" and _has_alt(variant) and (calls := _plain_calls(cells, len(self._samples))) is not None:
+            yield variant, calls
+        else:
+            fields = self._parse(where, keys, cells.decode(errors="backslashreplace"))
+            yield from _called(where, variant, fields, self._samples, request, support)
 
     def _parse(self, where: str, keys: str, cells: str) -> Fields:
         # Since VCF 4.4, the first allele may have a mark of phase too.
@@ -141,7 +184,7 @@ class _LineParser:
                 return Fields(record, keys.split(":"), types)
         raise InputError(f"{where}: {self._first_fault(keys, cells)}; correct or remove the line.")
 
-    def _split(self, where: str, line: bytes) -> tuple[Variant, bool, str, bytes]:
+    def _split(self, where: str, line: bytes) -> _Record:
         found, expected = line.count(b"\t") + 1, _FIXED_COLUMNS + len(self._samples)
         if found != expected or b"\0" in line:
             raise InputError(
@@ -257,16 +300,45 @@ def _bcf_variants(path: Path, request: Request) -> Iterator[Called]:
     index = None if from_zero else usable_index(path, request)
     try:
         for record in indexed_records(file, request) if index else file:
-            variant = _variant(record.ID, record.CHROM, record.POS, record.REF, ",".join(record.ALT))
-            if request.wants(variant):
-                if problem := _problem(variant, record.FILTER is None, "GT" in record.FORMAT and record.ploidy > 0):
-                    request.leave_out(problem)
-                else:
-                    where = f"{path}, at {record.CHROM}:{record.POS}"
-                    yield from _called(where, variant, Fields(record, record.FORMAT, {}), samples, request, support)
+            if request.wants(variant := _variant_of(record)):
+                yield from _decoded(path, variant, record, samples, request, support)
+            elif not index:
+                _offer_record(request, samples, record, variant)
             number += 1
         support.report(request)
     except InputError:
         raise
     except Exception as error:
         raise InputError(f"{path} is cut short or damaged at record {number:,}; copy or write it again.") from error
+    if index and request.background:
+        file, offer = _open_bcf(path)[0], partial(_offer_record, request, samples)
+        with suppress(Exception):  # Damage outside the regions only ends the draw, and cyvcf2 raises nothing narrower.
+            if is_small(path, request):
+                for record in file:
+                    offer(record)
+            else:
+                probe(file.seqnames, partial(records_in, file), offer, request.background)
+
+
+def _variant_of(record: Any) -> Variant:
+    return _variant(record.ID, record.CHROM, record.POS, record.REF, ",".join(record.ALT))
+
+
+def _decoded(
+    path: Path | None, variant: Variant, record: Any, samples: list[str], request: Request, support: Support
+) -> Iterator[Called]:
+    if problem := _problem(variant, record.FILTER is None, "GT" in record.FORMAT and record.ploidy > 0):
+        request.leave_out(problem)
+    else:
+        where = f"{path}, at {record.CHROM}:{record.POS}"
+        yield from _called(where, variant, Fields(record, record.FORMAT, {}), samples, request, support)
+
+
+def _offer_record(
+    request: Request, samples: list[str], record: Any, variant: Variant | None = None
+) -> NDArray[np.uint8] | None:
+    if not request.draws(variant := variant or _variant_of(record)):
+        return None
+    with suppress(Exception):  # cyvcf2 raises nothing narrower.
+        return _offered(request, _decoded(None, variant, record, samples, Request(), Support()))
+    return _NO_CALLS

@@ -40,22 +40,36 @@ def _spans(regions: Sequence[Region] | None) -> list[Region]:
     return spans
 
 
-def indexed_lines(path: Path, index: Path, request: Request) -> Iterator[tuple[str, bytes]]:
-    """Yield the lines of a VCF that start in or near the regions, and count the rest as left out."""
-    import cyvcf2
+def open_tabix(path: Path, index: Path) -> Any:
     import pysam
 
     pysam.set_verbosity(0)
+    return pysam.TabixFile(str(path.resolve()), index=str(index.resolve()), encoding="utf-8")
+
+
+def lines_in(file: Any, contig: str, start: int, end: int) -> Iterator[tuple[str, bytes]]:
+    for line in file.fetch(contig, max(start - 1, 0), max(end, 1)):
+        # A long deletion overlaps regions that it does not start in.
+        if start <= (position := int(line.split("\t", 2)[1])) <= end:
+            yield f"at {contig}:{position}", line.encode() + b"\n"
+
+
+def records_in(file: Any, contig: str, start: int, end: int) -> Iterator[Any]:
+    return (record for record in file(f"{{{contig}}}:{max(start, 1)}-{max(end, 1)}") if start <= record.POS <= end)
+
+
+def indexed_lines(path: Path, index: Path, request: Request) -> Iterator[tuple[str, bytes]]:
+    """Yield the lines of a VCF that start in or near the regions, and count the rest as left out."""
+    import cyvcf2
+
     fetched = 0
     try:
-        with pysam.TabixFile(str(path.resolve()), index=str(index.resolve()), encoding="utf-8") as file:
+        with open_tabix(path, index) as file:
             for contig in file.contigs:
                 for start, end in _spans(request.regions(contig)):
-                    for line in file.fetch(contig, max(start - 1, 0), max(end, 1)):
-                        # A long deletion overlaps regions that it does not start in.
-                        if start <= (position := int(line.split("\t", 2)[1])) <= end:
-                            fetched += 1
-                            yield f"at {contig}:{position}", line.encode() + b"\n"
+                    for line in lines_in(file, contig, start, end):
+                        fetched += 1
+                        yield line
         total = cyvcf2.VCF(str(path.resolve())).num_records
     except Exception as error:
         raise InputError(f"{path} cannot be read through {index.name} ({error}); index it again.") from error
@@ -67,8 +81,7 @@ def indexed_records(file: Any, request: Request) -> Iterator[Any]:
     fetched = 0
     for contig in file.seqnames:
         for start, end in _spans(request.regions(contig)):
-            for record in file(f"{{{contig}}}:{max(start, 1)}-{max(end, 1)}"):
-                if start <= record.POS <= end:
-                    fetched += 1
-                    yield record
+            for record in records_in(file, contig, start, end):
+                fetched += 1
+                yield record
     request.leave_out(OUTSIDE_REGIONS, file.num_records - fetched)

@@ -8,6 +8,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from mdr_plugin.core.background import genotype_counts
+from mdr_plugin.core.dataset import pack
 from mdr_plugin.readers.samples.covariates import SampleColumn
 from mdr_plugin.readers.samples.sample_tables import SampleTable
 from mdr_plugin.readers.tables.columns import Rows
@@ -60,6 +62,14 @@ def known_sex(sample_tables: Sequence[SampleTable], samples: NDArray[np.bool_]) 
             groups = np.array([levels.index(key) if key in levels else -1 for key in keys])
             return Sex((sample_table, name), groups[column.codes], tuple(levels))
     return None
+
+
+def sex_linked_rows(packed: NDArray[np.uint8], sex: Sex) -> NDArray[np.bool_]:
+    counts, sizes = [], []
+    for members in (sex.groups == 0, sex.groups == 1):
+        sizes.append(int(members.sum()))
+        counts.append(genotype_counts(packed & pack(members[None] * np.uint8(3)), sizes[-1]))
+    return is_sex_linked(counts, sizes)
 
 
 def is_sex_linked(counts: Sequence[NDArray[np.int64]], sizes: Sequence[int]) -> NDArray[np.bool_]:

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from functools import cache, lru_cache
+from functools import cache
 from itertools import compress
 
 import numpy as np
@@ -15,9 +15,10 @@ from mdr_plugin.plugins.reader import Block, Variant
 from mdr_plugin.readers.checks import checked_calls
 from mdr_plugin.readers.options import ReadOptions
 from mdr_plugin.readers.samples.covariates import Exposure
-from mdr_plugin.readers.samples.sex import Sex, is_sex_linked
+from mdr_plugin.readers.samples.sex import Sex, sex_linked_rows
 from mdr_plugin.readers.tables.columns import Rows
 from mdr_plugin.readers.tables.spellings import Calls
+from mdr_plugin.readers.variants.orientation import as_factor, orient
 from mdr_plugin.readers.variants.regions import may_be_x
 from mdr_plugin.readers.variants.selection import ON_SEX_CHROMOSOMES, Selection
 from mdr_plugin.readers.variants.species import Heterozygosity
@@ -42,6 +43,9 @@ class Collector:
         variants, calls = block[0], checked_calls(block, width, reader)
         wanted = list(map(self._selection.wants, variants))
         if not all(wanted):
+            for variant, row, is_wanted in zip(variants, calls, wanted, strict=True):
+                if not is_wanted and self._selection.draws(variant):
+                    self._selection.offer(variant, row)
             variants, calls = list(compress(variants, wanted)), calls[wanted]
         if len(columns) != width or (np.diff(columns) != 1).any():
             calls = calls.take(columns, axis=1)
@@ -50,8 +54,7 @@ class Collector:
             variants, calls = list(compress(variants, ~barred)), calls[~barred]
         packed = pack(calls)
         counts = genotype_counts(packed, self._samples)
-        swap = _counts_major_allele(calls, counts) & np.array([bool(variant.alleles) for variant in variants], bool)
-        _swap_homozygotes(packed, swap, self._samples)
+        swap = orient(variants, calls, packed, counts)
         passed = self._passes(counts)
         self._packed += packed[passed].tobytes()
         self.variants += compress(variants, passed.tolist())
@@ -65,11 +68,7 @@ class Collector:
             barred[:] = [variant.chromosome in doubtful for variant in variants]
         self.heterozygosity.add(variants, calls, barred)
         if self._sex and any(unsure := [self._may_be_x(variant.chromosome) for variant in variants]):
-            packed, counts, sizes = pack(calls[unsure]), [], []
-            for members in (self._sex.groups == 0, self._sex.groups == 1):
-                sizes.append(int(members.sum()))
-                counts.append(genotype_counts(packed & pack(members[None] * np.uint8(3)), sizes[-1]))
-            barred[unsure] = is_sex_linked(counts, sizes)
+            barred[unsure] = sex_linked_rows(pack(calls[unsure]), self._sex)
         return barred
 
     def _passes(self, counts: NDArray[np.int64]) -> NDArray[np.bool_]:
@@ -95,9 +94,7 @@ class Collector:
     def factors(self) -> list[Factor]:
         chromosome, factors = self._selection.chromosome, []
         for name, variant, swapped in zip(self._names(), self.variants, self._swapped, strict=True):
-            alleles, levels = _oriented(variant.alleles, swapped) if variant.alleles else (None, variant.levels)
-            place = variant.chromosome and chromosome(variant.chromosome)
-            factors.append(Factor(name, levels, "variant", place, variant.position, alleles))
+            factors.append(as_factor(name, variant, variant.chromosome and chromosome(variant.chromosome), swapped))
         return factors
 
     def _names(self) -> list[str]:
@@ -119,30 +116,6 @@ class Collector:
             names[index] = name
         self._selection.note(f"{len(renamed):,} variants with no ID or a repeated one were given unique names.")
         return names
-
-
-def _counts_major_allele(calls: Calls, counts: NDArray[np.int64]) -> NDArray[np.bool_]:
-    """Where the alleles are equally common, the first homozygote's is major: no format changes that."""
-    major = counts[2] > counts[0]
-    for row in np.flatnonzero((counts[2] == counts[0]) & (counts[0] > 0)):
-        major[row] = np.argmax(calls[row] == 2) < np.argmax(calls[row] == 0)
-    return major
-
-
-def _swap_homozygotes(packed: Calls, rows: NDArray[np.bool_], samples: int) -> None:
-    """Flip the high bit of each call whose low bit is clear, but not in the padding."""
-    if rows.any():
-        real = pack(np.ones((1, samples), np.uint8))
-        chosen = packed[rows]
-        packed[rows] = chosen ^ ((~chosen & real) * np.uint8(2))
-
-
-@lru_cache(maxsize=4096)
-def _oriented(alleles: tuple[str, str], swapped: bool) -> tuple[tuple[str, str], tuple[str, ...]]:
-    major, minor = alleles[::-1] if swapped else alleles
-    joint = "" if len(major) == len(minor) == 1 and not (major + minor).isdigit() else "/"
-    pairs = ((major, major), sorted(alleles), (minor, minor))
-    return (major, minor), tuple(map(joint.join, pairs))
 
 
 def with_exposures(

@@ -6,13 +6,18 @@ from collections.abc import Sequence
 from functools import cache, partial
 from pathlib import Path
 
+from numpy.typing import ArrayLike
+
+from mdr_plugin.core.background import MOST_VARIANTS
 from mdr_plugin.core.dataset import Factor
 from mdr_plugin.core.errors import InputError
 from mdr_plugin.plugins.reader import Region, Request, Variant
 from mdr_plugin.readers.journal import Journal
 from mdr_plugin.readers.options import ReadOptions
 from mdr_plugin.readers.pulse import have_read
+from mdr_plugin.readers.samples.sex import Sex
 from mdr_plugin.readers.tables.columns import clean, listing
+from mdr_plugin.readers.variants.draw import Draw
 from mdr_plugin.readers.variants.regions import (
     HUMAN_AUTOSOMES,
     chromosome_name,
@@ -90,7 +95,13 @@ class Selection(Request):
         self._occupied: set[tuple[str, Region]] = set()
         self._is_barred: dict[str | None, bool] = {None: False}
         self._source, self._in_file, self._taken = "", set[str | None](), 0
+        self.draw: Draw | None = None
         del self._journal.notes[self._earlier_notes :]
+
+    def start_draw(self, files: int, samples: int, sex: Sex | None) -> None:
+        """Keep a background, if variants can be left out that the user has nothing against."""
+        if self._spans or self._extract or self._only is not None:
+            self.draw, self.background = Draw(self.chromosome, self._name, samples, sex), -(-MOST_VARIANTS // files)
 
     def start_file(self, source: str) -> None:
         self._source, self._in_file = source, set()
@@ -120,6 +131,16 @@ class Selection(Request):
             self.took(0)
         return False
 
+    def draws(self, variant: Variant) -> bool:
+        if self.draw is None or not self.draw.could_take(variant):
+            return False
+        is_excluded = self._exclude and not self._exclude.ids.isdisjoint(self._names(variant))
+        return not is_excluded and self._filter(variant) is not None
+
+    def offer(self, variant: Variant, calls: ArrayLike) -> None:
+        if self.draw:
+            self.draw.offer(variant, calls)
+
     def regions(self, chromosome: str) -> Sequence[Region] | None:
         return None if self._regions is None else self._regions.get(self.chromosome(chromosome), ())
 
@@ -134,6 +155,9 @@ class Selection(Request):
         if variant.chromosome is None or variant.position is None:
             return None
         return ":".join([self.chromosome(variant.chromosome), str(variant.position), *(variant.alleles or ())])
+
+    def _name(self, variant: Variant) -> str:
+        return variant.id if variant.id not in (".", "") else self.name_by_place(variant) or "variant"
 
     def _meet(self, chromosome: str) -> bool:
         """Say whether a chromosome is left out, and remember it."""
