@@ -19,7 +19,7 @@ from mdr_plugin.host.host import Host
 from mdr_plugin.host.offers import READER
 from mdr_plugin.jobs.progress import Progress, ReadingProgress
 from mdr_plugin.plugins.guards import credits_of
-from mdr_plugin.plugins.options import build, names_of
+from mdr_plugin.plugins.options import build, files_of, names_of
 from mdr_plugin.plugins.reader import Reader
 from mdr_plugin.plugins.settings import Method
 from mdr_plugin.readers.formats.pack_file import is_pack
@@ -170,6 +170,8 @@ def write_outputs(result: Result | Inspection, prefix: StrPath) -> None:
 
 def read_for(method: Method, host: Host, paths: Sequence[Path], options: Mapping[str, Any]) -> Dataset:
     """Read what this method needs: a background only if it looks for relatives in the genotypes."""
+    if "kinship" in files_of(method.settings):
+        readers.find_grm(method.settings.kinship)  # A wrong name should not wait for a long read.
     return read_with(host, paths, options, background=method.settings.kinship == "auto")
 
 

@@ -30,7 +30,7 @@ if TYPE_CHECKING:
 
 _logger = logging.getLogger(__name__)
 _MOVED = "Files that have moved"
-_NO_FILES = {entry.name for holder in (ReadOptions, Settings) for entry in options_of(holder) if entry.type != Path}
+_NO_FILES = {entry.name for holder in (ReadOptions, Settings) for entry in options_of(holder) if not entry.names_files}
 
 
 @click.command(cls=PluginCommand, only_files=True)
@@ -65,7 +65,7 @@ def command(
         log.options(parts.reading_options | reading | method.options)
         with chdir(folder), ReadingProgress():
             dataset = _read_again(host, method, parts, data, reading)
-        inputs = [folder / path for path in (*files_read(dataset), *files_named(host, method))]
+            inputs = [folder / path for path in (*files_read(dataset), *files_named(host, method))]
         prepare_outputs(out, suffixes, [*inputs, *host.plugin_files])
         with chdir(folder):
             result = merge(dataset, method, parts)

@@ -21,6 +21,7 @@ _ACCEPTED: dict[type, Any] = {
     str: str | numbers.Real,
     Path: str | os.PathLike,
 }
+_GRM_ENDINGS = (".grm.bin", ".grm", ".grm.gz", ".grm.zst", ".grm.sp", ".rel", ".rel.gz", ".rel.zst", ".rel.bin")
 
 
 def option(default: Any, help: str, metavar: str | None = None, *, words: int = 1) -> Any:
@@ -50,6 +51,22 @@ class Option:
     def form(self) -> str:
         return "no value" if self.type is bool else "several values" if self.repeated else "one value"
 
+    @property
+    def keywords(self) -> list[str]:
+        """The values that are no path, of text whose metavar is like `auto|none|FILE`."""
+        *words, last = (self.metavar or "").split("|")
+        return words if self.type is str and last == "FILE" else []
+
+    @property
+    def names_files(self) -> bool:
+        return self.type is Path or bool(self.keywords)
+
+    def files(self, value: Any) -> list[Path]:
+        """Return the files that a value of this option stands for."""
+        values = (value if self.repeated else [value]) if value and self.names_files else []
+        paths = [Path(one) for one in values if one not in self.keywords]
+        return [file for path in paths for file in _members(path)] if self.keywords else paths
+
     def parse(self, value: Any) -> object:
         """Give a value, typed at the command line or passed in Python, the field's type."""
         if value is None and self.optional:
@@ -60,6 +77,8 @@ class Option:
         return tuple(self._parse_one(item) for item in (value if several else [value]))
 
     def _parse_one(self, value: Any) -> object:
+        if self.keywords and isinstance(value, os.PathLike):
+            return os.fspath(value)
         try:
             if self.type is bool:
                 fits = value in (True, False)
@@ -72,6 +91,8 @@ class Option:
         except ValueError:
             pass
         wanted = "one of " + ", ".join(map(str, self.choices)) if self.choices else _WANTED[self.type]
+        if self.keywords:
+            wanted = f"{', '.join(map(repr, self.keywords))} or a path"
         raise UsageError(f"{flag_of(self.name)} is {value!r}; give {wanted}.")
 
 
@@ -121,8 +142,23 @@ def given_to(holder: object) -> dict[str, object]:
 
 def files_of(holder: object) -> dict[str, list[Path]]:
     """Return the files that each option of an instance names, if it names any."""
-    values = [(one, getattr(holder, one.name)) for one in options_of(type(holder)) if one.type is Path]
-    return {one.name: list(map(Path, value if one.repeated else [value])) for one, value in values if value}
+    return {one.name: files for one in options_of(type(holder)) if (files := one.files(getattr(holder, one.name)))}
+
+
+def _members(path: Path) -> list[Path]:
+    return [file for files in grms_named(path) for file in files] or [path]
+
+
+def grms_named(path: Path) -> list[tuple[Path, Path]]:
+    """Return each matrix that a path may mean, with its ID file. The path is one of the two, or their prefix."""
+    name = str(path)
+    if name.endswith(_GRM_ENDINGS) and os.path.isfile(name):
+        meant = [(name.removesuffix(ending), ending) for ending in _GRM_ENDINGS if name.endswith(ending)]
+    else:
+        start = name.removesuffix(".id")
+        meant = [(start[:-4], ending) for ending in _GRM_ENDINGS if start.endswith(ending[:4])]
+        meant += [(name, ending) for ending in _GRM_ENDINGS]
+    return [(Path(stem + end), Path(f"{stem}{end[:4]}.id")) for stem, end in meant if os.path.isfile(stem + end)]
 
 
 def digests_of(*holders: object) -> dict[str, str]:

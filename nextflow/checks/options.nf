@@ -14,6 +14,11 @@ def parseOptions(text, folder, where) {
             parsed.words.removeLast()
             parsed.plugins.add(existing(word, folder, "${where}, ${option}"))
         }
+        else if (option == '--kinship') {
+            def files = word in ['auto', 'none'] ? [] : grmFiles(word, folder, "${where}, ${option}")
+            parsed.files.addAll(files)
+            parsed.words.add(files ? files.first().name : word)
+        }
         else if (namesFile(option, word, folder)) {
             parsed.files.add(existing(word, folder, "${where}, ${option}"))
             parsed.words.add(parsed.files.last().name)
@@ -52,6 +57,24 @@ def checkWord(option, word, where) {
 def namesFile(option, word, folder) {
     def known = ['--keep', '--remove', '--extract', '--exclude', '--regions-file', '--fold-file', '--require-file', '--between', '--genes']
     option in known || (option.startsWith('--') && (option.endsWith('-file') || word =~ '[./]' && locate(word, folder).isFile()))
+}
+
+// A GRM is a matrix and its ID file. It may be named by either, or by their prefix.
+def grmFiles(name, folder, where) {
+    def endings = ['.grm.bin', '.grm', '.grm.gz', '.grm.zst', '.grm.sp', '.rel', '.rel.gz', '.rel.zst', '.rel.bin']
+    def start = name.replaceFirst('[.]id$', '')
+    def meant = endings.any { ending -> name.endsWith(ending) } && locate(name, folder).isFile()
+        ? [name]
+        : endings.collectMany { ending -> [name + ending] + (start.endsWith(ending.take(4)) ? [start + ending.drop(4)] : []) }
+    def found = meant.findAll { matrix -> locate(matrix, folder).isFile() }
+    if (found.size() > 1) {
+        error("${where}: ${name} fits ${found.join(' and ')}. Name one of them.")
+    }
+    if (!found) {
+        error("${where}: ${name} is neither a GRM's file nor its prefix. Give auto, none, or a file such as cohort.grm.bin. Relative paths start from ${folder.toUriString()}.")
+    }
+    def ids = found.first().replaceFirst('([.]grm|[.]rel)([.](bin|gz|zst|sp))?$', '$1.id')
+    [existing(found.first(), folder, where), existing(ids, folder, where)]
 }
 
 def locate(name, folder) {

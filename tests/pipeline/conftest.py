@@ -109,7 +109,7 @@ def assert_equals_mdr_run(tmp_path_factory):
         record = json.loads(path.read_text())
         record["account"].pop("files")
         record["account"].pop("options")
-        for name in ("fold_file", "require_file", "between", "genes"):
+        for name in ("fold_file", "require_file", "between", "genes", "kinship"):
             record["options"].pop(name)
         return record
 

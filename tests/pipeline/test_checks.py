@@ -36,7 +36,8 @@ workflow {
 """
 FILES = (
     "a.vcf b.vcf.gz b.vcf.gz.csi t.csv set.bed set.bim set.fam set.pgen set.pvar set.psam half.bed half.fam "
-    "x.tped x.tfam a$b.vcf keep.txt ../keep.txt ../sites.tsv ../status ../p.py mix.pgen mix.bim mix.fam"
+    "x.tped x.tfam a$b.vcf keep.txt ../keep.txt ../sites.tsv ../status ../p.py mix.pgen mix.bim mix.fam "
+    "g.grm.bin g.grm.id two.rel two.rel.bin two.rel.id lone.grm.sp"
 )
 
 
@@ -72,6 +73,9 @@ REFUSED = [
     ({"mdr_args": "--between keep.txt absent"}, "--mdr_args, --between: there is no file"),
     ({"mdr_args": "--genes absent.gtf"}, "--mdr_args, --genes: there is no file"),
     ({"mdr_args": "--between keep.txt data/keep.txt"}, "A task holds them in one folder"),
+    ({"mdr_args": "--kinship non"}, "Give auto, none, or a file"),
+    ({"mdr_args": "--kinship data/two"}, "fits data/two.rel and data/two.rel.bin"),
+    ({"mdr_args": "--kinship data/lone.grm.sp"}, "lone.grm.id"),
     ({"mdr_args": "--out=x"}, "Use --outdir"),
     ({"mdr_args": "--pheno keep.txt"}, "the samplesheet's pheno column"),
     ({"mdr_args": "--case 'ill"}, "never closed"),
@@ -99,6 +103,15 @@ ACCEPTED = [
         {"args": "--between t.csv status --require status", "files": ["t.csv", "status"]},
     ),
     ({"mdr_args": "--between data/t.csv data/t.csv"}, {"args": "--between t.csv t.csv", "files": ["t.csv"]}),
+    *(
+        ({"mdr_args": f"--kinship data/{name}"}, {"args": "--kinship g.grm.bin", "files": ["g.grm.bin", "g.grm.id"]})
+        for name in ("g", "g.grm.bin", "g.grm.id")
+    ),
+    ({"mdr_args": "--kinship=data/two.rel"}, {"args": "--kinship two.rel", "files": ["two.rel", "two.rel.id"]}),
+    *(
+        ({"mdr_args": words}, {"args": words, "files": []})
+        for words in ("--kinship auto --time status", "--kinship none --matched pair.id --transform rank-normal")
+    ),
     ({"mdr_args": "--sites=./sites.tsv"}, {"args": "--sites sites.tsv", "files": ["sites.tsv"]}),
     ({"mdr_args": "--factor status --threshold 3/4"}, {"args": "--factor status --threshold '3/4'", "files": []}),
     ({"mdr_args": "--top 3 --plugin p.py --refit"}, {"args": "--top 3 --refit", "files": []}),

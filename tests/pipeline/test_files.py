@@ -3,7 +3,6 @@
 import json
 import re
 import tomllib
-from pathlib import Path
 
 import pytest
 from packaging.requirements import Requirement
@@ -39,7 +38,7 @@ def test_the_schema_has_the_defaults_of_the_config(launcher, program, checkout, 
 def test_the_pipeline_knows_every_option_that_names_a_file(checkout):
     known = (checkout / "nextflow/checks/options.nf").read_text()
     options = *options_of(ReadOptions), *options_of(Settings)
-    flags = [f"'{flag_of(entry.name)}'" for entry in options if entry.type is Path]
+    flags = [f"'{flag_of(entry.name)}'" for entry in options if entry.names_files]
     assert flags and [flag for flag in flags if flag not in known] == []
 
 

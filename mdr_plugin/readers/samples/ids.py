@@ -9,6 +9,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
+from mdr_plugin.core.dataset import Dataset
 from mdr_plugin.core.errors import InputError
 from mdr_plugin.readers.tables.columns import Rows, listing
 
@@ -46,6 +47,11 @@ class Ids:
         keys: tuple[Key, ...] = ("IID", "FID", "FID_IID")
         unique = next((ids for ids in map(self.keys, keys) if not _repeats(ids)), None)
         return unique or [key.replace("\t", " ") for key in self.keys("FID and IID")]
+
+
+def ids_of(dataset: Dataset) -> Ids:
+    families = dataset.family_ids if dataset.family_ids != dataset.sample_ids else None
+    return Ids("the cohort", dataset.sample_ids, families)
 
 
 class Join(NamedTuple):

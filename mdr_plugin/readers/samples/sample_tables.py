@@ -12,7 +12,7 @@ from mdr_plugin.core.dataset import Dataset
 from mdr_plugin.core.errors import InputError
 from mdr_plugin.plugins.reader import Samples
 from mdr_plugin.readers.journal import Journal, log
-from mdr_plugin.readers.samples.ids import Ids, Key, examples, join, unused_rows
+from mdr_plugin.readers.samples.ids import Ids, Key, examples, ids_of, join, unused_rows
 from mdr_plugin.readers.samples.plink_samples import PEDIGREE_COLUMNS, read_plink_samples
 from mdr_plugin.readers.tables.columns import Column, Rows, TextTable, listing
 from mdr_plugin.readers.tables.headings import bare, is_family_name, is_id_name
@@ -204,8 +204,7 @@ def _report_join(cohort: Ids, ids: Ids, rows: Rows, how: str, journal: Journal) 
 
 def read_sample_column(path: Path, dataset: Dataset) -> list[str]:
     """Return each sample's value in a file of sample IDs and one more column, such as a fold file."""
-    families = dataset.family_ids if dataset.family_ids != dataset.sample_ids else None
-    cohort = Ids("the cohort", dataset.sample_ids, families)
+    cohort = ids_of(dataset)
     sample_table = read_sample_table(Path(path), cohort, None, Journal(), "VALUE")
     if len(sample_table.phenotypes) != 1:
         raise InputError(

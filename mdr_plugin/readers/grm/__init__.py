@@ -1,0 +1,1 @@
+"""Genomic relationship matrices, as GCTA and PLINK write them."""
