@@ -19,7 +19,7 @@ from mdr_plugin.host.host import Host
 from mdr_plugin.host.offers import READER
 from mdr_plugin.jobs.progress import Progress, ReadingProgress
 from mdr_plugin.plugins.guards import credits_of
-from mdr_plugin.plugins.options import build, names_of
+from mdr_plugin.plugins.options import build, files_of, names_of
 from mdr_plugin.plugins.reader import Reader
 from mdr_plugin.plugins.settings import Method
 from mdr_plugin.readers.formats.pack_file import is_pack
@@ -47,16 +47,21 @@ def wrap(
     names: Sequence[str] | None = None,
     covariates: Any = None,
     strata: Any = None,
+    matched: Any = None,
+    time: Any = None,
     **options: Any,
 ) -> Dataset:
     """Make a cohort of a DataFrame or an array, with a row per sample.
 
-    `phenotype` and `strata` are a column's name, or one value per sample. `names` are for an array's columns.
+    `phenotype`, `strata`, `matched` and `time` are a column's name, or one value per sample.
+    `names` are for an array's columns.
     """
     for name in sorted(options.keys() - names_of(ReadOptions)):
         Host().refuse(name)
     reading = build(ReadOptions, options)
-    dataset = readers.dataset_from_table(table, phenotype, reading, names=names, covariates=covariates, strata=strata)
+    dataset = readers.dataset_from_table(
+        table, phenotype, reading, names=names, covariates=covariates, strata=strata, matched=matched, time=time
+    )
     _log_account(dataset.account)
     return dataset
 
@@ -132,7 +137,8 @@ def _method_and_cohort(
         return host.method(**options), data
     reading, analysing = host.split(options)
     with ReadingProgress() if progress else nullcontext():
-        return host.method(**analysing), read_with(host, as_paths(data), reading)
+        method = host.method(**analysing)
+        return method, read_for(method, host, as_paths(data), reading)
 
 
 def load(path: StrPath) -> Result:
@@ -162,19 +168,27 @@ def write_outputs(result: Result | Inspection, prefix: StrPath) -> None:
             outputs.write_outputs(result, start)
 
 
+def read_for(method: Method, host: Host, paths: Sequence[Path], options: Mapping[str, Any]) -> Dataset:
+    """Read what this method needs: a background only if it looks for relatives in the genotypes."""
+    if "kinship" in files_of(method.settings):
+        readers.find_grm(method.settings.kinship)  # A wrong name should not wait for a long read.
+    return read_with(host, paths, options, background=method.settings.kinship == "auto")
+
+
 def read_with(
     host: Host,
     paths: Sequence[Path],
     options: Mapping[str, Any],
     need_phenotype: bool = True,
     fitted: Fitted | None = None,
+    background: bool = True,
 ) -> Dataset:
     """Read with a host's readers, and record whose reader it was."""
     reading, others = host.split(options)
     for name in sorted(others):
         host.refuse(name)
     made = host.readers(**reading)
-    dataset = readers.read_dataset(paths, build(ReadOptions, reading), made, need_phenotype, fitted)
+    dataset = readers.read_dataset(paths, build(ReadOptions, reading), made, need_phenotype, fitted, background)
     own = {name: value for name, value in reading.items() if name not in names_of(ReadOptions)}
     if not is_pack(paths[0]):
         dataset = replace(dataset, account=_credit_readers(host, made, dataset.account, own))

@@ -12,7 +12,7 @@ from mdr_plugin.core.dataset import Dataset
 from mdr_plugin.core.errors import InputError
 from mdr_plugin.plugins.reader import Samples
 from mdr_plugin.readers.journal import Journal, log
-from mdr_plugin.readers.samples.ids import Ids, Key, examples, join, unused_rows
+from mdr_plugin.readers.samples.ids import Ids, Key, examples, ids_of, join, unused_rows
 from mdr_plugin.readers.samples.plink_samples import PEDIGREE_COLUMNS, read_plink_samples
 from mdr_plugin.readers.tables.columns import Column, Rows, TextTable, listing
 from mdr_plugin.readers.tables.headings import bare, is_family_name, is_id_name
@@ -83,13 +83,15 @@ def id_columns(table: TextTable, id_name: str | None = None) -> tuple[str | None
     return (family, own[0]) if own else (None, family)
 
 
-def read_sample_table(path: Path, cohort: Ids, id_name: str | None, journal: Journal, stem: str) -> SampleTable:
+def read_sample_table(
+    path: Path, cohort: Ids, id_name: str | None, journal: Journal, stem: str, matched: str | None = None
+) -> SampleTable:
     """Read a table, and find each sample's row. With no header, its columns are `stem` and a number."""
     if plain_suffix(path) in (".fam", ".psam"):
         samples = read_plink_samples(path)
         ids, heading = Ids(str(path), samples.ids, samples.family_ids), None
     else:
-        samples, ids, heading = _read_samples(path, cohort, id_name, journal, stem)
+        samples, ids, heading = _read_samples(path, cohort, id_name, journal, stem, matched)
     joined = join(cohort, ids)
     if not joined.shared:
         raise _no_match(ids, cohort)
@@ -105,7 +107,7 @@ def _is_headerless(samples: Samples) -> bool:
 
 
 def _read_samples(
-    path: Path, cohort: Ids, id_name: str | None, journal: Journal, stem: str
+    path: Path, cohort: Ids, id_name: str | None, journal: Journal, stem: str, matched: str | None
 ) -> tuple[Samples, Ids, str | None]:
     known = {*cohort.individuals, *(cohort.families or ())}
 
@@ -116,7 +118,7 @@ def _read_samples(
 
     table = read_table(path, is_data, genotypes=False)
     journal.notes += table.notes
-    family, own = _id_names(table, id_name, known)
+    family, own = _id_names(table, id_name, known, matched)
     key: Key | None = "FID" if is_family_name(own) else "IID" if bare(own) == "iid" else None
     ids = Ids(table.source, list(table[own]), list(table[family]) if family else None, key)
     used, heading = (family, own), None if own in table.unnamed else own
@@ -133,7 +135,7 @@ def _is_trait(table: TextTable, name: str, id_names: Sequence[str | None]) -> bo
     return not (name in id_names or row_names or is_id_name(name) or name.upper() in PEDIGREE_COLUMNS)
 
 
-def _id_names(table: TextTable, id_name: str | None, known: set[str]) -> tuple[str | None, str]:
+def _id_names(table: TextTable, id_name: str | None, known: set[str], matched: str | None) -> tuple[str | None, str]:
     """Return the columns of family and individual IDs."""
     names = list(table)
     if set(names) <= table.unnamed:
@@ -150,7 +152,9 @@ def _id_names(table: TextTable, id_name: str | None, known: set[str]) -> tuple[s
         if is_count and names[1] in candidates and not known.isdisjoint(second.values):
             candidates = names[1:2]
     others = [name for name in names if (is_id_name(name) or _ENDS_IN_ID.fullmatch(name)) and not is_family_name(name)]
-    return family, _best_matching(table, list(dict.fromkeys(candidates + others)), known)
+    # Sets are often numbered as the samples are, or named after their cases.
+    rivals = [name for name in dict.fromkeys(candidates + others) if not matched or bare(name) != bare(matched)]
+    return family, _best_matching(table, rivals or candidates, known)
 
 
 def _best_matching(table: TextTable, names: list[str], known: set[str]) -> str:
@@ -200,8 +204,7 @@ def _report_join(cohort: Ids, ids: Ids, rows: Rows, how: str, journal: Journal) 
 
 def read_sample_column(path: Path, dataset: Dataset) -> list[str]:
     """Return each sample's value in a file of sample IDs and one more column, such as a fold file."""
-    families = dataset.family_ids if dataset.family_ids != dataset.sample_ids else None
-    cohort = Ids("the cohort", dataset.sample_ids, families)
+    cohort = ids_of(dataset)
     sample_table = read_sample_table(Path(path), cohort, None, Journal(), "VALUE")
     if len(sample_table.phenotypes) != 1:
         raise InputError(
