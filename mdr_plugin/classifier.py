@@ -64,6 +64,8 @@ class MDRClassifier(ClassifierMixin, TransformerMixin, BaseEstimator):
         names = [str(name) for name in getattr(self, "feature_names_in_", [f"x{i}" for i in range(values.shape[1])])]
         keywords = {name: getattr(self, name) for name in ("measure", "labeller", "validation", "permutations", "seed")}
         keywords |= {} if self.tie == "high" else {"tie": self.tie}
+        # With no p-values to guard, rows may repeat, as they do in a bootstrap.
+        keywords["kinship"] = "auto" if self.permutations else "none"
         dataset = _dataset(values, names, Phenotype("y", status, case=str(self.classes_[1])))
         keywords |= {"order": self._orders_within(len(names)), "threads": self.threads, **(self.options or {})}
         if self.validation == "cv" and "fold_file" not in keywords:

@@ -27,10 +27,12 @@ def continued(result: Result, dataset: Dataset, method: Method) -> Result:
         raise InputError("The result given to --condition is untested. Run it to its end, with permutations, first.")
     # A result does not name the options that its release lacked.
     later = {LABELLER.selector: LABELLER.default} | {one.name: one.default for one in options_of(type(method.scheme))}
+    later["kinship"] = "none" if dataset.kinship else method.settings.kinship
     typed = replace(method, settings=Settings(p_values=result.p_values)).options | later | result.options
     made_with = typed | result.digests
     for name, value in (method.options | method.digests).items():
-        if name in method.digests and result.options.get(name) and made_with[name] != value:
+        had_file = result.options.get(name) not in (None, [], "", "auto", "none")
+        if name in method.digests and had_file and made_with[name] != value:
             cause = "another file for" if name in result.digests else "a release that kept no checksum of"
             raise InputError(f"The result given to --condition was made with {cause} {flag_of(name)}. Run it again.")
         # Rounds get their p-values as the result did, whichever way that was asked for.
@@ -40,6 +42,11 @@ def continued(result: Result, dataset: Dataset, method: Method) -> Result:
                 f"The result given to --condition was made {_as_typed(name, typed.get(name))}, "
                 f"and this run is {_as_typed(name, method.options[name])}. Give the options that made it."
             )
+    then, now = result.data.relatedness, dataset.relatedness
+    if then and now and (then.finding, then.variants) != (now.finding, now.variants):
+        raise InputError(
+            "The result given to --condition judged kinship by other variants. Give the genotype file that made it."
+        )
     rounds = len(result.signals) + (not result.signals_exhausted)
     # Settings refuses rounds that have too few permutations.
     settings = replace(method.settings, signals=max(method.settings.signals, rounds))

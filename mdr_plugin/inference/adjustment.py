@@ -74,8 +74,8 @@ def _fitted(dataset: Dataset) -> _Adjusted:
     if model.explains(fit).all():
         raise _nothing_left(dataset)
     if kinship:
-        covariance = Covariance(model.residualiser(kinship.loadings.T.copy()).T, kinship.blocks)
-        model = replace(model, covariance=covariance.fitted_to(fit.residuals, model.spare(fit)))
+        loadings = model.residualiser(kinship.loadings.T.copy(order="K"))
+        model = replace(model, covariance=Covariance.fitted(loadings, kinship.blocks, fit.residuals, model.spare(fit)))
     return _Adjusted(model, replace(model.response(fit), notes=_notes(dataset, model, fit)), kinship)
 
 

@@ -162,7 +162,7 @@ class ColumnRegression:
             if is_exact:
                 return Coefficients(slopes, equations, 0.0, fit.residuals)
         if null.covariance:
-            equations, scores = related_equations(columns, near, null.covariance)
+            equations, scores = related_equations(columns, near.by_cell(self._cells), null.covariance)
             slopes = slopes + equations.known @ (scores / equations.sizes)
         return Coefficients(slopes, equations, fit.deviance, fit.residuals if is_trait else None, bool(null.covariance))
 

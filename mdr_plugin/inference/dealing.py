@@ -29,7 +29,7 @@ class Pattern:
     samples: NDArray[np.bool_]
     """The rest is of these. The others have no weight."""
     residuals: Floats
-    """Whitened, if there is a covariance."""
+    """With a covariance, they are whitened, which leaves only close relatives alike."""
     follow_up: FollowUp | None
     covariance: Covariance | None
     axes: Floats
@@ -39,7 +39,7 @@ class Pattern:
         """Return each sample's part in the variance of a variant's sum of weights, over that under shuffling."""
         factors, own = np.ones(len(weights)), weights[self.samples].astype(float)
         factors[self.samples] = self.follow_up.variances if self.follow_up else 1
-        return factors * (1 + max(0, self.covariance.together(own)) if self.covariance else 1)
+        return factors * (1 + max(0, self.covariance.families.together(own)) if self.covariance else 1)
 
 
 class Dealer:
@@ -78,7 +78,7 @@ class Dealer:
 
     def _ranks(self, normals: Floats, resemblance: float) -> Floats:
         pattern, covariance = self._pattern, self._pattern.covariance
-        ranks = covariance.alike(normals, resemblance) if covariance and resemblance else normals
+        ranks = covariance.families.alike(normals, resemblance) if covariance and resemblance else normals
         if pattern.follow_up:
             from scipy.special import ndtr
 
@@ -91,16 +91,16 @@ class Dealer:
     @cached_property
     def _resemblance(self) -> float:
         """Find that with which relatives end up as alike as they were observed. Ranking takes some of it away."""
-        if (covariance := self._pattern.covariance) is None or not covariance.resemblance:
+        if (covariance := self._pattern.covariance) is None or not covariance.families.blocks:
             return 0.0
         weights = self._weights[self._pattern.samples].astype(float)
         normals, weights_by = self._normals(0, range(_TRIALS)), _Ranked(weights, self._groups)
-        observed, low, high = covariance.together(weights), 0.0, _MOST_RESEMBLANCE
+        observed, low, high = covariance.families.together(weights), 0.0, _MOST_RESEMBLANCE
         for _ in range(_HALVINGS):
             middle = (low + high) / 2
-            is_short = covariance.together(weights_by(self._ranks(normals, middle))) < observed
+            is_short = covariance.families.together(weights_by(self._ranks(normals, middle))) < observed
             low, high = (middle, high) if is_short else (low, middle)
-        return high
+        return low and high
 
 
 class _Ranked:

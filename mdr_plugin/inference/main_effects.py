@@ -60,9 +60,7 @@ def _strongest_in_turn(dataset: Dataset) -> Iterator[int]:
     candidates, least = np.arange(len(dataset.factors)), max(_STRONG, _STRONG_SHARE * null.size)
     while not null.explains(fit := null.fit(terms)).all():
         # Among relatives, most factors would seem strong by the plain residuals.
-        residuals = (
-            null.covariance.weighed(null.covariance.whitened(fit.residuals)) if null.covariance else fit.residuals
-        )
+        residuals = null.covariance.inverse(fit.residuals) if null.covariance else fit.residuals
         strengths = _strengths(dataset, candidates, _telling(null.phenotype, residuals))
         if strengths.max(initial=0) <= least:
             return

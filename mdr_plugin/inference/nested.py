@@ -103,13 +103,13 @@ def _of_status(null: NullModel, smaller: Sequence[Term], larger: Sequence[Term])
     lesser = min(statistic, score)
     if null.covariance:
         # Relatives leave no likelihood. But the ordinary one still shows where the score is too large.
-        statistic = _related_score(null, near, smaller, larger)
-        lesser = statistic * (lesser / score if score else 1)
+        statistic = lesser = _related_score(null, near, smaller, larger) * (lesser / score if score else 1)
     return Comparison(statistic, degrees, chi_square_tail(statistic, degrees), chi_square_tail(lesser, degrees), large)
 
 
 def _related_score(null: NullModel, near: Local, smaller: Sequence[Term], larger: Sequence[Term]) -> float:
     assert null.covariance
+    near = near.by_cell(crossed(filter(is_categorical, larger), null.size))
     whole, part = (related_score(null.columns(terms), near, null.covariance) for terms in (larger, smaller))
     return max(whole - part, 0.0)
 

@@ -117,7 +117,7 @@ class NullModel:
             required = [] if self.strata is None else [self.strata]
             strata = shuffling_strata(self.phenotype, fit, self.terms(more), required)
         residuals = white = fit.residuals
-        if covariance := self.covariance and self.covariance.fitted_to(residuals, self.spare(fit)):
+        if covariance := self.covariance and self.covariance.refitted(residuals, self.spare(fit)):
             white = covariance.whitened(residuals)
             residuals = covariance.weighed(white)
         weights = as_weights(residuals)

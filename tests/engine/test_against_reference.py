@@ -8,14 +8,18 @@ import pytest
 from cohorts import MEASURES, dataset_of, method_of, random_calls, random_status
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from inference.kinds import CENSORED, SIBLINGS, searching
 from outsiders import Extremes, Parity
 from reference import PlainMdr, best_split, count_per_weight, extremes, mb_mdr
 
+from mdr_plugin.analysis.preparing import prepared
 from mdr_plugin.analysis.whole import analyse
 from mdr_plugin.core.dataset import MISSING
 from mdr_plugin.inference.adjustment import response
 from mdr_plugin.jobs.job import Job
 from mdr_plugin.labellers import BestSplit, MbMdr
+from mdr_plugin.simulation.cohort import Simulator
+from mdr_plugin.simulation.design import Design
 from mdr_plugin.validation import CrossValidation, NoValidation, ThreeWay
 
 
@@ -49,7 +53,8 @@ def plain_mdr(method, weights):
 
 
 def assert_equals_reference(dataset, method):
-    options, job = method.settings, Job(dataset, method, response(dataset))
+    ready = prepared(dataset, method.settings) if dataset.background else dataset
+    options, job = method.settings, Job(ready, method, response(ready))
     plain = plain_mdr(method, job.response.weights.tolist())
     calls = np.array([dataset.calls(factor) for factor in range(len(dataset.factors))]).T.tolist()
     calls = [[None if call == MISSING else call for call in row] for row in calls]
@@ -209,3 +214,16 @@ def test_cells_larger_than_a_byte_can_count(quantitative):
     values = random.normal(size=4001) if quantitative else random_status(random, 4001, 3000)
     dataset = dataset_of(random_calls(random, 3, 4001, missing=0.02, rarest=0.4), values, quantitative=quantitative)
     assert_equals_reference(dataset, method_of(scheme=CrossValidation(folds=2), order="1-3", permutations=2))
+
+
+@pytest.mark.parametrize("scheme", [CrossValidation(folds=3), ThreeWay()])
+@pytest.mark.parametrize(
+    "design", [SIBLINGS | {"cases": 60}, CENSORED | {"samples": 80}, {"set_sizes": "1:2,3:1", "cases": 40}]
+)
+def test_relatives_times_and_matched_sets(design, scheme):
+    cohort = Simulator(Design(model="null", variants=600, missing=0.02, **design)).draw(1)
+    dataset = searching(cohort.adjusted(matched="set_sizes" in design), range(4))
+    dataset = replace(dataset, factors=[replace(one, name=f"F{n}") for n, one in enumerate(dataset.factors)])
+    method = method_of(scheme=scheme, permutations=6)
+    assert response(prepared(dataset, method.settings)).weighted
+    assert_equals_reference(dataset, method)

@@ -86,14 +86,14 @@ def mice(seed, planted, quantitative):
     return searching(replace(dataset, phenotype=phenotype), chosen), [dataset.factors[index].name for index in pair]
 
 
-SIBLINGS = {"sibship_size": 4, "family_share": 0.8}
+SIBLINGS = {"sibship_size": 6, "family_share": 0.9}
 POPULATIONS = {"population_share": 0.5}
 CENSORED = {"survival": True, "censored": 0.5, "censoring_ratio": 4, "censoring_variants": 2}
 KINDS = {
     "mice, status": partial(mice, quantitative=False),
     "mice, trait": partial(mice, quantitative=True),
     "sibships, status": partial(simulated, **SIBLINGS, cases=600),
-    "sibships, a tenth cases": partial(simulated, **SIBLINGS, cases=200, controls=1800, odds_ratio=4),
+    "sibships, a tenth cases": partial(simulated, **SIBLINGS, cases=180, controls=1620, odds_ratio=4),
     "sibships, trait": partial(simulated, **SIBLINGS, quantitative=True, samples=1200),
     "sibships, survival": partial(simulated, **SIBLINGS, **CENSORED, samples=1200),
     "sibships and age": partial(with_age, make=partial(simulated, **SIBLINGS, cases=600)),

@@ -24,7 +24,7 @@ _MOST_CORRELATED = 512
 _ONE_REGION = 10_000_000
 _LARGEST_CHI_SQUARE = 25
 """A few true effects, or a few variants in LD, must not pass for a general excess."""
-_LEAST_EXCESS = 0.02
+_LEAST_EXCESS = 0.03
 _SURE, _LIKELY = 5, 3
 """In standard errors."""
 _FEWEST_DUPLICATES = 5

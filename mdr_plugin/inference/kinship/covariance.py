@@ -1,83 +1,134 @@
-"""The linear mixed model of a fit's residuals.
+"""The linear mixed model of a fit's residuals. Samples are the last axis.
 
-Their covariance is V^(1/2) F V^(1/2). V is the identity plus a multiple of the kinship's broad part, fitted by REML.
-F is the correlation that is left between close relatives, in proportion to their kinship. Samples are the last axis.
+Their covariance is in proportion to F + ratio * L L'. L is the kinship's broad part. F is the identity but within
+families, where two relatives' correlation is the resemblance times their kinship. Both numbers are fitted by REML.
 """
 
 from collections.abc import Callable, Iterator, Sequence
 from copy import copy
+from functools import cache
 
 import numpy as np
 from numpy.typing import NDArray
 
 from mdr_plugin.core.contingency import Floats
 from mdr_plugin.core.kinship import Block
-from mdr_plugin.inference.kinship.reduction import orthonormal
 
+# From fixed lists, every machine chooses the same.
 _RATIOS = np.append(0, 2 ** np.arange(-10, 4.5, 1 / 64))
-"""From a fixed list, every machine chooses the same."""
-_LEAST_VARIANCE = 0.25
-"""The differences between duplicates may not vary at all, and must not be given endless weight."""
+_RESEMBLANCES = np.arange(65) / 32
+_LEAST_VARIANCE = 0.1
+_ALIKE = 0.1
+"""Genotypes hardly vary along a direction of less kinship, such as between twins, so it tells nothing of them."""
 
 
-class Covariance:
-    def __init__(self, loadings: Floats, blocks: Sequence[Block], ratio: float = 0, resemblance: float = 0) -> None:
-        self._sizes, self._directions = orthonormal(loadings)
-        self._blocks = blocks
-        self._families = [(one.members, *np.linalg.eigh(one.kinships - np.eye(one.members.shape[1]))) for one in blocks]
-        self.ratio = ratio
-        """Of the broad part's variance to the rest."""
-        self.resemblance = resemblance
-        """The correlation of two close relatives over their kinship."""
+class Families:
+    """Multiplies by functions of their kinships."""
 
-    def fitted_to(self, residuals: Floats, spare: int) -> "Covariance":
-        """The residuals have `spare` degrees of freedom."""
-        fitted = copy(self)
-        squares, stretches = (residuals @ self._directions) ** 2, 1 + np.outer(_RATIOS, self._sizes)
-        left = max(residuals @ residuals - squares.sum(), 0) + (squares / stretches).sum(1)
-        fitted.ratio = float(_RATIOS[np.argmin(spare * np.log(left) + np.log(stretches).sum(1))])
-        kinships = sum((sizes**2).sum() for _, sizes, _ in self._families) / len(residuals)
-        fitted.resemblance = round(max(0, self.together(fitted.whitened(residuals)) / (kinships or 1)), 4)
-        return fitted
+    def __init__(self, blocks: Sequence[Block]) -> None:
+        self.blocks = blocks
+        self._parts = [(block.members, *np.linalg.eigh(block.kinships)) for block in blocks]
+        sizes = np.concatenate([np.empty(0), *(sizes.ravel() for _, sizes, _ in self._parts)])
+        self._telling, self.idle = sizes[sizes > _ALIKE], int((sizes <= _ALIKE).sum())
 
-    def among(self, samples: NDArray[np.bool_]) -> "Covariance":
-        loadings = self._directions[samples]
-        loadings *= np.sqrt(self._sizes)
-        blocks = [part for block in self._blocks for part in _parts(block, samples)]
-        return Covariance(loadings, blocks, self.ratio, self.resemblance)
+    def times(self, values: Floats, resemblance: float, power: int) -> Floats:
+        """Multiply by F or its inverse, and drop what lies along idle directions."""
+        return self._within(values, lambda sizes: (sizes > _ALIKE) * _variances(sizes, resemblance) ** power)
 
-    def whitened(self, values: Floats) -> Floats:
-        """Multiply by V^(-1/2)."""
-        if not self.ratio:
-            return values
-        shrinkage = 1 - 1 / np.sqrt(1 + self.ratio * self._sizes)
-        return values - (values @ self._directions * shrinkage) @ self._directions.T
-
-    def weighed(self, white: Floats) -> Floats:
-        """Take whitened values the rest of the way to the inverse covariance times the values."""
-        return self.whitened(
-            self._within(white, lambda sizes: 1 / np.maximum(1 + self.resemblance * sizes, _LEAST_VARIANCE))
-        )
+    def log_determinant(self, resemblance: float) -> float:
+        return float(np.log(_variances(self._telling, resemblance)).sum())
 
     def alike(self, normals: Floats, resemblance: float) -> Floats:
         """Make independent standard normal numbers correlate within families, by so much of their kinship."""
 
         def roots(sizes: Floats) -> Floats:
-            variances = np.maximum(1 + resemblance * sizes, 1e-6)
+            variances = _variances(sizes, resemblance, least=1e-6)
             return np.sqrt(variances / variances.mean(1, keepdims=True))
 
         return self._within(normals, roots)
 
     def together(self, values: Floats) -> float:
-        """Return the share by which close relatives add to the variance of a variant's sum of these values."""
-        return float((values * self._within(values, lambda sizes: 1 + sizes)).sum() / (values**2).sum() - 1)
+        """Return the share by which relatives add to the variance of a variant's sum of these values."""
+        return float((values * self._within(values, lambda sizes: sizes)).sum() / (values**2).sum() - 1)
 
     def _within(self, values: Floats, function: Callable[[Floats], Floats]) -> Floats:
-        """Multiply each family's by a function of the eigenvalues of its kinships less the identity."""
         rows = np.atleast_2d(values).T.copy()
-        for members, sizes, turns in self._families:
-            rows[members] = (turns * function(sizes)[:, None]) @ (turns.swapaxes(1, 2) @ rows[members])
-        return np.ascontiguousarray(rows.T).reshape(values.shape)
+        for members, sizes, turns in self._parts:
+            rows[members] = (turns * function(sizes)[:, None]) @ turns.swapaxes(1, 2) @ rows[members]
+        return rows.T.reshape(values.shape)
+
+
+def _variances(sizes: Floats, resemblance: float, least: float = _LEAST_VARIANCE) -> Floats:
+    """Turn the eigenvalues of a family's kinships into those of F."""
+    return np.maximum(1 + resemblance * (sizes - 1), least)
+
+
+class Covariance:
+    def __init__(self, loadings: Floats, families: Families, resemblance: float, ratio: float = 0) -> None:
+        """`loadings` is L', with the fit's terms taken out."""
+        self.families, self.resemblance, self.ratio = families, resemblance, ratio
+        weighed = families.times(loadings, resemblance, -1)
+        sizes, turns = np.linalg.eigh(weighed @ loadings.T)
+        kept = sizes > 1e-10 * sizes.max(initial=0)
+        self._sizes, self._weighed, self._turns = sizes[kept], weighed, turns[:, kept] / np.sqrt(sizes[kept])
+
+    @classmethod
+    def fitted(cls, loadings: Floats, blocks: Sequence[Block], residuals: Floats, spare: int) -> "Covariance":
+        """The residuals have `spare` degrees of freedom."""
+        families = Families(blocks)
+
+        @cache
+        def loss(place: int) -> float:
+            return float(cls(loadings, families, _RESEMBLANCES[place])._losses(residuals, spare).min())
+
+        best = 0
+        for step in (16, 8, 4, 2, 1) if blocks else ():
+            near = range(0, len(_RESEMBLANCES), step) if step == 16 else (best - step, best, best + step)
+            best = min((place for place in near if 0 <= place < len(_RESEMBLANCES)), key=lambda at: round(loss(at), 6))
+        return cls(loadings, families, float(_RESEMBLANCES[best])).refitted(residuals, spare)
+
+    def refitted(self, residuals: Floats, spare: int) -> "Covariance":
+        """Fit the ratio alone."""
+        fitted = copy(self)
+        fitted.ratio = float(_RATIOS[np.argmin(self._losses(residuals, spare))])
+        return fitted
+
+    def among(self, samples: NDArray[np.bool_]) -> "Covariance":
+        loadings = self.families.times(self._weighed, self.resemblance, 1).T[samples].T
+        blocks = [part for block in self.families.blocks for part in _parts(block, samples)]
+        return Covariance(loadings, Families(blocks), self.resemblance, self.ratio)
+
+    def inverse(self, values: Floats) -> Floats:
+        """Multiply by the inverse of the covariance."""
+        return self.families.times(values, self.resemblance, -1) - self._broad(values, 1)
+
+    def whitened(self, values: Floats) -> Floats:
+        """Turn values of this covariance into ones of covariance F."""
+        return values - self.families.times(self._broad(values, 1 / 2), self.resemblance, 1)
+
+    def weighed(self, white: Floats) -> Floats:
+        """Take whitened values the rest of the way to `inverse`."""
+        return self.families.times(white, self.resemblance, -1) - self._broad(white, 1 / 2)
+
+    def unit(self, residuals: Floats) -> float:
+        """Return the multiple of the covariance that these have, over their own variance."""
+        size = len(residuals)
+        return float(residuals @ self.inverse(residuals) / (size - self.families.idle) / (residuals @ residuals / size))
+
+    def _broad(self, values: Floats, power: float) -> Floats:
+        if not self.ratio:
+            return np.zeros_like(values)
+        shrinkage = 1 - (1 + self.ratio * self._sizes) ** -power
+        return (values @ self._weighed.T @ self._turns * shrinkage) @ self._turns.T @ self._weighed
+
+    def _losses(self, residuals: Floats, spare: int) -> Floats:
+        """Return -2 times the log likelihood at each of the ratios."""
+        families, stretches = self.families, 1 + np.outer(_RATIOS, self._sizes)
+        whole = residuals @ families.times(residuals, self.resemblance, -1)
+        squares = (self._weighed @ residuals @ self._turns) ** 2
+        left = max(whole - squares.sum(), 0) + (squares / stretches).sum(1)
+        logs = np.log(stretches).sum(1) + families.log_determinant(self.resemblance)
+        return (spare - families.idle) * np.log(np.maximum(left, 1e-12 * residuals @ residuals)) + logs
 
 
 def _parts(block: Block, samples: NDArray[np.bool_]) -> Iterator[Block]:

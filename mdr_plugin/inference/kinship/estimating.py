@@ -19,9 +19,7 @@ def related_equations(columns: Floats, local: Local, covariance: Covariance) -> 
     plain, spreads = equations_of(columns, local), np.sqrt(local.variances)
     basis = plain.known / np.sqrt(plain.sizes)
     terms, standard = local.centred(basis.T @ columns), ratio(local.residuals, spreads)
-    # The fit's variance is that of the residuals, and the covariance's unit is that of the whitened ones.
-    unit = float(ratio(np.square(covariance.whitened(standard)).sum(), standard @ standard)) or 1.0
-    weighed = covariance.weighed(covariance.whitened(terms * spreads)) / unit
+    weighed = covariance.inverse(terms * spreads) / ((covariance.unit(standard) if standard.any() else 0) or 1)
     information = weighed @ ratio(local.curvature(terms), spreads).T
     sizes, turns = np.linalg.eigh((information + information.T) / 2)
     return plain._replace(sizes=np.maximum(sizes, _LEAST_INFORMATION), known=basis @ turns), weighed @ standard @ turns

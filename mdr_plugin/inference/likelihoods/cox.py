@@ -44,7 +44,7 @@ class Cox:
         typical = hazards * ratio(sums(strata, events), sums(strata, hazards))[strata]
         deviance = -2 * float(events @ (log_hazards - np.log(totals)))
         residuals, variances = (events - expected)[self._places], (typical / (1 + typical))[self._places]
-        return Local(deviance, residuals, variances, curvature, self._strata)
+        return Local(deviance, residuals, variances, curvature, self._strata, expected[self._places])
 
     def _of_ties(self, values: Floats) -> Floats:
         return np.add.reduceat(values, self._starts, axis=-1)

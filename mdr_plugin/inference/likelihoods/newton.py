@@ -29,11 +29,20 @@ class Local(NamedTuple):
     """Multiplies rows of values by the information matrix of the samples."""
     groups: Codes | None = None
     """The likelihood is blind to what is constant within these."""
+    expected: Floats | None = None
+    """Right for the variances of any group of samples, if not for one alone."""
 
     @classmethod
     def of_independent(cls, residuals: Floats, variances: Floats, groups: Codes | None = None) -> "Local":
         """That of a linear or logistic fit, which may have a term for each group."""
         return cls(0.0, residuals, variances, lambda rows: variances * _centred(rows, variances, groups), groups)
+
+    def by_cell(self, cells: Codes) -> "Local":
+        """Give each cell its own variance, which for times depends on its follow-up."""
+        if self.expected is None:
+            return self
+        factors = ratio(sums(cells, self.expected), sums(cells, self.variances))
+        return self._replace(variances=self.variances * factors[cells])
 
     def centred(self, rows: Floats) -> Floats:
         return _centred(rows, self.variances, self.groups)
