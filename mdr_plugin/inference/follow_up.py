@@ -17,7 +17,7 @@ _SLACK, _NO_SLACK = 1e-3, 1e-9
 """No dealing may give a band just its variance, so that is sought only so hard."""
 _MAX_STEPS = 200
 _DAMPING = 0.1
-_CONVERGED = 1e-9
+_CONVERGED = 1e-6
 
 
 class FollowUp:
@@ -76,7 +76,7 @@ def _chances(bands: Floats, classes: Floats, moments: Floats, wanted: Floats) ->
             break
         # Damping that fades with the error keeps a band from leaping to one class, where it would stick.
         step = np.linalg.solve(apart.T @ apart + np.diag(slack + _DAMPING * error), -gradient)
-        while (trial := tried(multipliers + step))[0] > cost + _CONVERGED:
+        while (trial := tried(multipliers + step))[0] > cost + _CONVERGED**2:
             step /= 2
         multipliers, (cost, chances) = multipliers + step, trial
     return chances

@@ -8,6 +8,7 @@ from mdr_plugin.jobs.limits import MOST_DESCRIBED, JobSize, usable_cpus
 
 _SECONDS_PER_PACKED_CALL = 2e-9
 _SECONDS_PER_SHUFFLED_SAMPLE = 3e-8
+_SECONDS_PER_DEALT_SAMPLE = 1.2e-7
 _SECONDS_PER_JUDGED_SAMPLE = 1.1e-9
 _SECONDS_PER_JUDGED_MODEL = 1e-6
 _SECONDS_PER_RISE = 7e-7
@@ -19,6 +20,8 @@ _SECONDS_PER_LISTED_SAMPLE = 2e-8
 _SECONDS_PER_TESTED_MODEL = 4e-3
 _SECONDS_PER_TESTED_SAMPLE = 1.3e-7
 """For an interaction test, and as much again for each parameter of the covariates."""
+_PARAMETERS_OF_COLUMNS = 15
+"""Matched sets, times and relatives cost a test about as much as so many parameters."""
 _TESTS_PER_EFFECTS = 2
 _SECONDS_OF_OUTPUTS = 1.5
 
@@ -58,9 +61,13 @@ def stage_seconds(job: Job, stage: Stage) -> float:
 
 def _searching(job: Job) -> float:
     factors, scopes = job.question.factors, len(set(map(job.scope, job.permuted_stages)))
-    shuffling = _SECONDS_PER_SHUFFLED_SAMPLE * job.method.settings.permutations * scopes
+    shuffling = _seconds_per_replicated_sample(job) * job.method.settings.permutations * scopes
     preparing = factors.samples * (_SECONDS_PER_PACKED_CALL * factors.count + shuffling)
     return preparing + sum(stage_seconds(job, stage) for stage in job.stages) / min(job.threads, usable_cpus())
+
+
+def _seconds_per_replicated_sample(job: Job) -> float:
+    return _SECONDS_PER_DEALT_SAMPLE if job.response.pattern else _SECONDS_PER_SHUFFLED_SAMPLE
 
 
 def _concluding(job: Job) -> float:
@@ -68,7 +75,9 @@ def _concluding(job: Job) -> float:
     sets = job.plan.training_sets
     leaders = sum(min(training.leaders, job.models(order)) for training in sets for order in job.orders)
     counting = samples * _SECONDS_PER_JUDGED_SAMPLE / min(job.threads, usable_cpus())
-    return replicates * (samples * _SECONDS_PER_SHUFFLED_SAMPLE + leaders * (_SECONDS_PER_JUDGED_MODEL + counting))
+    return replicates * (
+        samples * _seconds_per_replicated_sample(job) + leaders * (_SECONDS_PER_JUDGED_MODEL + counting)
+    )
 
 
 def _reporting(job: Job) -> float:
@@ -81,6 +90,7 @@ def _reporting(job: Job) -> float:
     # A regression absorbs its largest set of categories, at next to no cost.
     categories = sorted(len(covariate.levels) - 1 for covariate in covariates if covariate.levels)
     parameters = len(covariates) - len(categories) + sum(categories[:-1])
+    parameters += _PARAMETERS_OF_COLUMNS * bool(job.dataset.sets or job.dataset.times or job.dataset.kinship)
     listing = sum(listed.values()) * (_SECONDS_PER_LISTED_MODEL + samples * _SECONDS_PER_LISTED_SAMPLE)
     testing = tests * (_SECONDS_PER_TESTED_MODEL + samples * (1 + parameters) * _SECONDS_PER_TESTED_SAMPLE)
     return _SECONDS_OF_OUTPUTS + listing + testing

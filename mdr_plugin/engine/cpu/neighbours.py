@@ -3,39 +3,45 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from mdr_plugin.engine.cpu.compiler import Kernel, Pointer
+from mdr_plugin.engine.cpu.compiler import Kernel, Pointer, scratch
 from mdr_plugin.engine.cpu.lanes import count_bits
 
 _WORDS = 16
 ROW_BITS = 64 * _WORDS
-_ROWS_IN_CACHE = 256
+_TILE = 128
 
 
 def nearest_earlier(rows: NDArray[np.uint8], kept: int) -> NDArray[np.int64]:
     """Return samples by `kept`: the nearest of the samples that come before, or -1. A row has `ROW_BITS` bits."""
-    words = Pointer(np.ascontiguousarray(rows).view(np.int64))
+    words, distances = np.ascontiguousarray(rows).view(np.int64), scratch(_TILE, np.int64)
     # A key is a distance above a sample's number, so that the least keys are the same in any order of work.
     keys = Pointer(np.full((len(rows), kept), np.iinfo(np.int64).max))
-    for start in range(0, len(rows), _ROWS_IN_CACHE):
-        _compare(words, len(rows), start, start + _ROWS_IN_CACHE, keys, kept)
+    for start in range(0, len(rows), _TILE):
+        tile = np.zeros((_WORDS, _TILE), np.int64)
+        tile[:, : len(words) - start] = words[start : start + _TILE].T
+        _offer(Pointer(words), len(rows), Pointer(tile), start, distances, keys, kept)
     return np.where(keys.array >> 32 <= ROW_BITS, keys.array & 0xFFFFFFFF, -1)
 
 
 @Kernel
-def _compare(words: Pointer, samples: int, start: int, stop: int, keys: Pointer, kept: int) -> None:
-    """Offer the samples from `start` to `stop` to each later one, whose keys are in rising order."""
+def _offer(
+    words: Pointer, samples: int, tile: Pointer, start: int, distances: Pointer, keys: Pointer, kept: int
+) -> None:
+    """Offer a tile's samples, which lie word by word, to each later sample. Its keys are in rising order."""
     for sample in range(start + 1, samples):
-        first = sample * kept
-        worst = keys[first + kept - 1]
-        for other in range(start, min(stop, sample)):
-            distance = 0
-            for word in range(_WORDS):
-                distance += count_bits(words[sample * _WORDS + word] ^ words[other * _WORDS + word])
-            key = distance << 32 | other
-            if key < worst:
-                place = first + kept - 1
+        for other in range(_TILE):
+            distances[other] = 0
+        for word in range(_WORDS):
+            own = words[sample * _WORDS + word]
+            for other in range(_TILE):
+                distances[other] += count_bits(own ^ tile[word * _TILE + other])
+        first, last, least = sample * kept, sample * kept + kept - 1, ROW_BITS
+        for other in range(_TILE):
+            least = min(least, distances[other])
+        for other in range(min(_TILE, sample - start) if least << 32 < keys[last] else 0):
+            key, place = distances[other] << 32 | start + other, last
+            if key < keys[last]:
                 while place > first and keys[place - 1] > key:
                     keys[place] = keys[place - 1]
                     place -= 1
                 keys[place] = key
-                worst = keys[first + kept - 1]
