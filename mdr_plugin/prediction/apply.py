@@ -1,13 +1,12 @@
 """Labels each sample of a cohort by its cell in a saved model."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from mdr_plugin.core.dataset import Account
 from mdr_plugin.core.errors import InputError
-from mdr_plugin.plugins.reader import Reader
 from mdr_plugin.prediction.matching import Matcher
+from mdr_plugin.prediction.reading import Source
 from mdr_plugin.prediction.replication import RISKS, Replication, Replicator, risks_of
 from mdr_plugin.result import FittedModel, Result
 
@@ -27,6 +26,8 @@ class Prediction:
     """None without a phenotype."""
     warnings: list[str]
     account: Account
+    untestable: str | None = None
+    """Why there is no replication, though there is a phenotype."""
 
     def __repr__(self) -> str:
         tested = f"replication p = {self.replication.p_value}" if self.replication else "replication not tested"
@@ -46,17 +47,18 @@ class Prediction:
         return DataFrame(self.columns())
 
 
-def apply(result: Result, model: FittedModel, matcher: Matcher, readers: Sequence[Reader]) -> Prediction:
+def apply(result: Result, model: FittedModel, matcher: Matcher, source: Source) -> Prediction:
     matched, dataset = matcher.matched(model), matcher.dataset
     calls, warnings = matched.calls(), matcher.warnings([matched])
-    risks, replication = risks_of(result, model, calls), None
+    risks, replication, untestable, account = risks_of(result, model, calls), None, None, dataset.account
     if dataset.phenotype:
         try:
-            replicator = Replicator(result, [matched], readers)
-            replication = replicator.replicate(model, risks, calls)
+            replicator = Replicator(source, [matched])
+            replication, account = replicator.replicate(model, risks, calls), replicator.trial.dataset.account
             warnings += replicator.warnings(replication)
         except InputError as fault:
-            warnings.append(f"Replication cannot be tested. {fault}")
+            untestable = f"Replication cannot be tested. {fault}"
+            warnings.append(untestable)
     return Prediction(
         matched.names,
         list(dataset.sample_ids),
@@ -64,5 +66,6 @@ def apply(result: Result, model: FittedModel, matcher: Matcher, readers: Sequenc
         [RISKS[risk] for risk in risks.tolist()],
         replication,
         warnings,
-        dataset.account,
+        account,
+        untestable,
     )

@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING, Literal
 from mdr_plugin.core.dataset import Account
 from mdr_plugin.core.errors import InputError
 from mdr_plugin.core.p_values import is_significant
-from mdr_plugin.plugins.reader import Reader
 from mdr_plugin.prediction.choice import Leader, why_no_cells
 from mdr_plugin.prediction.direction import goes_the_same_way
 from mdr_plugin.prediction.matching import MatchedModel, Matcher
 from mdr_plugin.prediction.options import PredictOptions
+from mdr_plugin.prediction.reading import Source
 from mdr_plugin.prediction.replication import Replication, Replicator, risks_of
 from mdr_plugin.result import Result, Table
 from mdr_plugin.result.rows import Flat
@@ -26,11 +26,14 @@ _COLUMNS = {
 _FIGURES = {
     **dict.fromkeys(("effect", "effect_low", "effect_high", "balanced_accuracy", "cautious_interaction_p"), "float64"),
     **{entry.name: "Int64" for entry in fields(Table)},
+    **{"effect_name": "object", "test": "object"},
 }
+_WITH_TIMES = {"unclassified_cases": "unclassified_events", "unclassified_controls": "unclassified_censored"}
 _DISCOVERY = (
     "These samples include some or all of those that the result was fitted on, so they cannot test it. "
     "Leave the discovery samples out with --remove."
 )
+_TOO_FEW = "Too few cells or samples are filled to tell an interaction from main effects."
 _LINKED = "Its variants are linked, so one untyped variant could pass for their interaction in both cohorts."
 
 
@@ -69,7 +72,9 @@ class Replications:
             listed = len(model.factors), tuple(model.factors), model.rank, model.discovery_p_adjusted
             outcome = self.tested, model.p_value, model.p_adjusted, model.replicates, model.note
             rows.append((*listed, *outcome, *_figures(model)))
-        return Flat(_COLUMNS | _FIGURES, rows)
+        has_times = any(model.replication and model.replication.time for model in self.models)
+        names = _WITH_TIMES if has_times else {}
+        return Flat({names.get(name, name): kind for name, kind in (_COLUMNS | _FIGURES).items()}, rows)
 
     def frame(self) -> "DataFrame":
         """A row for each model, as in `PREFIX.replication.tsv`."""
@@ -77,14 +82,14 @@ class Replications:
 
 
 def replicate_leaders(
-    result: Result, leaders: Sequence[Leader], options: PredictOptions, matcher: Matcher, readers: Sequence[Reader]
+    result: Result, leaders: Sequence[Leader], options: PredictOptions, matcher: Matcher, source: Source
 ) -> Replications:
     if matcher.dataset.phenotype is None:
         raise InputError(
             "--top tests models, but this cohort has no usable phenotype. Give one with --pheno or --pheno-name, "
             "or label the samples by one --model."
         )
-    rows, matched, warnings = [], {}, []
+    rows, matched, warnings, account = [], {}, [], matcher.dataset.account
     if len(leaders) != options.top:
         warnings.append(f"--top is {options.top:,}, but the list has {len(leaders):,}, so the correction is for those.")
     for row, leader in enumerate(leaders):
@@ -96,13 +101,14 @@ def replicate_leaders(
             note = " ".join(str(fault).splitlines())
         rows.append(ModelTest(leader.factors, leader.rank, leader.p_adjusted, note=note))
     if matched:
-        replicator = Replicator(result, list(matched.values()), readers)
+        replicator = Replicator(source, list(matched.values()))
+        account = replicator.trial.dataset.account
         for row, model in matched.items():
             rows[row] = _corrected(_tested(rows[row], result, model, replicator, options.interactions), len(rows))
         warnings += [warning for row in rows if row.replication for warning in replicator.warnings(row.replication)]
         warnings += matcher.warnings(list(matched.values()))
     tested: Literal["association", "interaction"] = "interaction" if options.interactions else "association"
-    return Replications(tested, rows, list(dict.fromkeys(warnings)), matcher.dataset.account)
+    return Replications(tested, rows, list(dict.fromkeys(warnings)), account)
 
 
 def _tested(
@@ -119,8 +125,8 @@ def _tested(
             return replace(row, note="The classified samples do not differ in both label and phenotype.")
         return replace(row, p_value=replication.p_value)
     if replication.cautious_interaction_p is None:
-        return replace(row, note="Too few cells or samples are filled to tell an interaction from main effects.")
-    if not goes_the_same_way(result, model, replicator.dataset, calls[:, replicator.tested]):
+        return replace(row, note=replication.interaction_note or _TOO_FEW)
+    if not goes_the_same_way(result, model, replicator.trial.dataset, replicator.trial.calls(calls)):
         return replace(row, p_value=1.0, note="The cells do not depart from main effects in the discovery's direction.")
     is_linked = model.interaction and model.interaction.may_tag_one_variant
     return replace(row, p_value=replication.cautious_interaction_p, note=_LINKED if is_linked else None)
@@ -138,4 +144,11 @@ def _figures(model: ModelTest) -> tuple[object, ...]:
     if (test := model.replication) is None:
         return (None,) * len(_FIGURES)
     effect = astuple(test.effect) if test.effect else (None, None, None)
-    return *effect, test.balanced_accuracy, test.cautious_interaction_p, *astuple(test.table)
+    return (
+        *effect,
+        test.balanced_accuracy,
+        test.cautious_interaction_p,
+        *astuple(test.table),
+        test.effect_name,
+        test.test,
+    )

@@ -18,6 +18,11 @@ class PredictOptions:
         "The allele that a table of 0/1/2 counts, such as rs1=A. Between two such tables, rs1=same or rs1=other.",
         "NAME=ALLELE",
     )
+    kinship: str = option(
+        "auto",
+        "Allow for relatives and ancestry in the test: where the genotypes call for it, never, or by a GRM.",
+        "auto|none|FILE",
+    )
 
     def __post_init__(self) -> None:
         if (self.order is not None) + (self.signal is not None) + bool(self.model) > 1:

@@ -10,7 +10,18 @@ from mdr_plugin.core.p_values import is_significant
 from mdr_plugin.outputs.summary import aligned
 from mdr_plugin.outputs.tables import Listing, TextColumn
 from mdr_plugin.outputs.tsv import write_tsv
-from mdr_plugin.outputs.wording import ABSENT, counted, listed, model_name, number, p_clause, p_text, printable
+from mdr_plugin.outputs.wording import (
+    ABSENT,
+    KINSHIP_ALLOWED_FOR,
+    capital,
+    counted,
+    listed,
+    model_name,
+    number,
+    p_clause,
+    p_text,
+    printable,
+)
 from mdr_plugin.prediction.apply import Prediction
 from mdr_plugin.prediction.leaders import ModelTest, Replications
 from mdr_plugin.prediction.replication import Replication
@@ -50,7 +61,8 @@ def _of_one(prediction: Prediction) -> str:
     )
     replication = prediction.replication
     if replication is None:
-        return "\n".join([*lines, "Replication was not tested: it needs a usable phenotype, as from --pheno."])
+        reason = prediction.untestable or "Replication was not tested: it needs a usable phenotype, as from --pheno."
+        return "\n".join([*lines, *_wrapped(reason)])
     return "\n".join([*lines, "", *_wrapped(_heading(replication)), *_table(replication), "", *_finding(replication)])
 
 
@@ -59,16 +71,38 @@ def _wrapped(text: str) -> list[str]:
 
 
 def _heading(replication: Replication) -> str:
-    case = f" (a case is {replication.case})" if replication.case is not None else ""
+    noun = "an event" if replication.time else "a case"
+    case = f" ({noun} is {replication.case})" if replication.case is not None else ""
     adjusted = f", adjusted for {listed(replication.adjusted_for)}" if replication.adjusted_for else ""
     seen = replication.discovery_samples
     without = f", without the {counted(seen, 'sample')} that the model was fitted on" if seen else ""
-    return f"Replication on {replication.phenotype}{case}{adjusted}{without}"
+    ranks = " (as the normal scores of its ranks)" if replication.transform else ""
+    times = f", with the times of {replication.time}" if replication.time else ""
+    sets = f", within {counted(replication.sets, 'matched set')} of {replication.matched}" if replication.sets else ""
+    return f"Replication on {replication.phenotype}{case}{ranks}{times}{sets}{adjusted}{without}"
+
+
+def _effect_name(replication: Replication) -> str:
+    if replication.quantitative:
+        return "High less low" + ", in SD" * bool(replication.transform)
+    return capital(replication.effect_name or "odds ratio")
+
+
+def _on_relatives(replication: Replication) -> Iterator[str]:
+    if replication.allows_for_kinship:
+        yield KINSHIP_ALLOWED_FOR
+    if replication.conditional_on:
+        yield f"That includes relatives among the {counted(replication.conditional_on, 'discovery sample')}."
+    if left_out := replication.discovery_relatives:
+        yield f"Left out: {counted(left_out, 'close relative')} of discovery samples with no phenotype or covariate."
+    if replication.assumption:
+        yield replication.assumption
 
 
 def _table(replication: Replication) -> list[str]:
-    table, centre = replication.table, "fit" if replication.adjusted_for else "mean"
-    titles = (f"Above {centre}", f"Below {centre}") if replication.quantitative else ("Cases", "Controls")
+    table, centre = replication.table, "fit" if replication.is_adjusted else "mean"
+    classes = ("Events", "Censored") if replication.time else ("Cases", "Controls")
+    titles = (f"Above {centre}", f"Below {centre}") if replication.quantitative else classes
     labels = ["High", "Low"] if replication.quantitative else ["High risk", "Low risk"]
     sides = (table.tp, table.fn, table.unclassified_cases), (table.fp, table.tn, table.unclassified_controls)
     counts = (TextColumn(title, [f"{count:,}" for count in side]) for title, side in zip(titles, sides, strict=True))
@@ -90,16 +124,17 @@ def _finding(replication: Replication) -> list[str]:
         outcome = "This is the model's own table, so it is no replication, and the figures are optimistic"
     sentences = [f"{outcome} (one-sided {replication.test}, {p_clause(replication.p_value)})."]
     if effect := replication.effect:
-        name = "High less low" if replication.quantitative else "Odds ratio"
+        name = _effect_name(replication) + "," * bool(replication.transform)
         estimate, lower, upper = (f"{value:.4g}" for value in (effect.estimate, effect.lower, effect.upper))
         sentences.append(f"{name} {estimate} (95% interval {lower} to {upper}).")
     if not replication.quantitative:
-        unadjusted = " before adjustment" if replication.adjusted_for else ""
+        unadjusted = " before adjustment" if replication.is_adjusted else ""
         table = replication.table
         among = ", among the classified" if table.unclassified_cases or table.unclassified_controls else ""
         sentences.append(f"Balanced accuracy {number(replication.balanced_accuracy)}{unadjusted}{among}.")
     if replication.interaction_p is not None:
         sentences.append(f"Interaction beyond main effects in this cohort: {p_clause(replication.interaction_p)}.")
+    sentences += [*filter(None, [replication.interaction_note]), *_on_relatives(replication)]
     return [line for sentence in sentences for line in _wrapped(sentence)]
 
 
@@ -130,7 +165,7 @@ def _model_list(outcome: Replications, models: Sequence[ModelTest], sample: Repl
     return Listing.of(
         TextColumn("", [str(row + 1) for row in range(len(models))]),
         TextColumn("Model", [model_name(model.factors) for model in models], numeric=False),
-        TextColumn("High less low" if sample.quantitative else "Odds ratio", effects if of_association else []),
+        TextColumn(_effect_name(sample), effects if of_association else []),
         TextColumn("p", [p_text(model.p_value) for model in models]),
         TextColumn("Adjusted p", [p_text(model.p_adjusted) for model in models]),
         TextColumn("Replicates", [answers[model.replicates] for model in models], numeric=False),
@@ -151,3 +186,4 @@ def _conclusion(outcome: Replications, tested: Sequence[Replication]) -> Iterato
     if outcome.tested == "association" and any(len(model.factors) > 1 for model in replicating):
         yield "One factor's main effect can make every model that holds it replicate."
         yield "The interaction p is not adjusted."
+    yield from _on_relatives(tested[0])

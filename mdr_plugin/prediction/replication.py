@@ -6,19 +6,22 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
-from mdr_plugin.core.dataset import FEWEST_SHOWN, MISSING, Dataset, pack
-from mdr_plugin.core.errors import InputError
+from mdr_plugin.core.dataset import FEWEST_SHOWN, MISSING, Dataset
+from mdr_plugin.core.kinship import Relatedness
 from mdr_plugin.inference import adjustment
 from mdr_plugin.inference.adjustment import phenotype_of, response
 from mdr_plugin.inference.cells import crossed, representatives
-from mdr_plugin.inference.interaction import is_sparse
+from mdr_plugin.inference.interaction import MOST_LEVELS, is_sparse, is_too_large
 from mdr_plugin.inference.nested import compare, two_groups
 from mdr_plugin.inference.tails import SMALLEST_P
-from mdr_plugin.plugins.reader import Reader
+from mdr_plugin.outputs.design import assumption, regression_of
 from mdr_plugin.prediction.matching import MatchedModel
-from mdr_plugin.prediction.overlap import is_same_file, overlap
+from mdr_plugin.prediction.overlap import is_same_file
+from mdr_plugin.prediction.reading import Source
+from mdr_plugin.prediction.trial import Trial, trial_of
 from mdr_plugin.readers.tables.headings import bare
 from mdr_plugin.result import FittedModel, Result, Table
+from mdr_plugin.result.naming import is_rank_normal
 
 HIGH, LOW, UNCLASSIFIED = range(3)
 RISKS = {HIGH: "high", LOW: "low", UNCLASSIFIED: None}
@@ -27,7 +30,7 @@ _Z_95 = 1.959964
 
 @dataclass(frozen=True)
 class Effect:
-    """High against low: an odds ratio, or the difference in a quantitative trait. With its 95% interval."""
+    """High against low: an odds or hazard ratio, or the difference in a quantitative trait. With its 95% interval."""
 
     estimate: float
     lower: float
@@ -43,7 +46,7 @@ class Replication:
     table: Table
     """For a quantitative trait, cases are the samples above their fitted value."""
     balanced_accuracy: float | None
-    """Of the classified samples' counts."""
+    """Of the classified samples' counts, with nothing allowed for."""
     effect: Effect | None
     test: str
     p_value: float | None
@@ -57,34 +60,54 @@ class Replication:
     """How many samples were left out of the table because the model was fitted on them."""
     cautious_interaction_p: float | None = None
     """Always the larger of the two, as in the list of `--interactions`."""
+    interaction_note: str | None = None
+    """Why a model of many cells has no interaction test."""
+    effect_name: str | None = None
+    time: str | None = None
+    """The column of times. Cases are then the samples with the event."""
+    matched: str | None = None
+    sets: int | None = None
+    """The column of matched sets, and how many were tested."""
+    transform: str | None = None
+    relatedness: Relatedness | None = None
+    """Of the tested samples, together with those that the test is conditional on."""
+    assumption: str | None = None
+    """What is taken on trust about relatives."""
+    conditional_on: int = 0
+    """How many discovery samples were in the mixed model, so that their relatives do not flatter the test."""
+    discovery_relatives: int = 0
+    """How many samples were left out as close relatives of discovery samples that have no phenotype here."""
+
+    @property
+    def allows_for_kinship(self) -> bool:
+        return self.relatedness is not None and self.relatedness.finding == "allowed for"
+
+    @property
+    def is_adjusted(self) -> bool:
+        """For anything at all."""
+        return bool(self.adjusted_for or self.time or self.matched or self.allows_for_kinship)
 
 
 class Replicator:
-    """Settles once which samples can test a result's models."""
+    """Tests a result's models, all on the same samples."""
 
-    def __init__(self, result: Result, models: Sequence[MatchedModel], readers: Sequence[Reader]) -> None:
-        self._result, self._whole = result, models[0].dataset
-        values = (covariate.values for covariate in adjustment.adjusted_for(self._whole))
-        known = ~np.isnan(sum(values, phenotype_of(self._whole).values))
-        if not known.any():
-            raise InputError("No sample has both the phenotype and every covariate.")
-        seen = overlap(result, models, known, readers)
-        fresh = known & ~seen.known
-        self.tested = fresh if fresh.any() else known
-        self.dataset = _among(self._whole, self.tested)
-        self._holds_discovery = seen.hidden or not fresh.any()
-        self._left_out = int((known & seen.known).sum())
+    def __init__(self, source: Source, models: Sequence[MatchedModel]) -> None:
+        self._result, self._whole = source.result, models[0].dataset
+        self.trial = trial_of(source, models)
+        self._untested = _described(self._result, self._whole, self.trial)
 
     def replicate(self, model: FittedModel, risks: NDArray[np.uint8], calls: NDArray[np.uint8]) -> Replication:
         """`risks` and `calls` are of the whole cohort."""
-        replication = _tested(self.dataset, risks[self.tested], calls[:, self.tested])
+        trial = self.trial
+        replication = _with_association(self._untested, trial, risks[trial.tested])
+        replication = _with_interaction(replication, trial, calls[:, trial.tested])
         if replication.table == model.table:
             return replace(replication, is_training_cohort=True)
-        if self._holds_discovery:
+        if trial.holds_discovery:
             return replace(
                 replication, is_training_cohort=True, p_value=None, interaction_p=None, cautious_interaction_p=None
             )
-        return replace(replication, discovery_samples=self._left_out)
+        return replace(replication, discovery_samples=trial.discovery_samples)
 
     def warnings(self, replication: Replication) -> list[str]:
         data, warnings = self._result.data, []
@@ -94,6 +117,20 @@ class Replicator:
             warnings.append(
                 f"The model was adjusted for {', '.join(lacking)}, but this replication is not. "
                 "Give this cohort's own with --covar, --covar-name or --strata."
+            )
+        for option, then, now, lacked in (
+            ("--time", data.time, replication.time, "the times"),
+            ("--matched", data.matched, replication.matched, "the matched sets"),
+        ):
+            if then and not now:
+                warnings.append(
+                    f"The model was fitted with {lacked} of {then}, but this replication is not. "
+                    f"If this cohort has its own, give them with {option}."
+                )
+        if self.trial.lacks_discovery and replication.allows_for_kinship:
+            warnings.append(
+                "These samples may come from the discovery's own file, and relatives in the discovery would flatter "
+                "the test. To allow for them, give that whole file, and choose the samples with --keep or --remove."
             )
         if replication.quantitative != (data.cases is None):
             kinds = ("a case-control status", "a quantitative trait")
@@ -119,45 +156,57 @@ def risks_of(result: Result, model: FittedModel, calls: NDArray[np.uint8]) -> ND
     return np.array([labels.get(tuple(cell), UNCLASSIFIED) for cell in seen], np.uint8)[cells]
 
 
-def _tested(dataset: Dataset, risks: NDArray[np.uint8], calls: NDArray[np.uint8]) -> Replication:
-    phenotype = phenotype_of(dataset)
-    adjusted_for = list(dict.fromkeys(covariate.name for covariate in adjustment.adjusted_for(dataset)))
-    weights = response(dataset).weights
-    cases = weights > 0 if phenotype.quantitative else phenotype.values > 0
-    table = Table(*np.bincount(2 * risks + ~cases, minlength=6).tolist())
-    effect, p_value = _regression(dataset, risks)
-    test = "t test" if phenotype.quantitative else "likelihood-ratio test"
-    if not phenotype.quantitative and not adjusted_for:
-        test, p_value = "Fisher's exact test", None if p_value is None else _fisher_p(table)
-    interaction_p, cautious_p = _interaction_tests(dataset, calls)
+def _described(result: Result, cohort: Dataset, trial: Trial) -> Replication:
+    """Fill in what all the models share."""
+    phenotype, sets, relatedness = phenotype_of(cohort), cohort.sets, trial.dataset.relatedness
+    adjusted_for = list(dict.fromkeys(covariate.name for covariate in adjustment.adjusted_for(cohort)))
+    # As a run on this cohort would describe it, so that the words are a run's.
+    data = replace(
+        result.data,
+        cases=None if phenotype.quantitative else int(phenotype.values[trial.tested].sum()),
+        covariates=adjusted_for,
+        strata=None,
+        time=cohort.times.name if cohort.times else None,
+        matched=sets.name if sets else None,
+        relatedness=relatedness,
+    )
+    regression, is_ranked = regression_of(data), phenotype.quantitative and is_rank_normal(result)
+    is_conditional = sets is not None and not phenotype.quantitative
+    is_t_test = phenotype.quantitative and not trial.dataset.kinship
     return Replication(
         phenotype.name,
         phenotype.case,
         phenotype.quantitative,
         adjusted_for,
-        table,
-        _balanced_accuracy(table),
-        effect,
-        test,
-        p_value,
-        interaction_p,
+        Table(0, 0, 0, 0, 0, 0),
+        balanced_accuracy=None,
+        effect=None,
+        test="t test" if is_t_test else f"{regression.test} test",
+        p_value=None,
+        interaction_p=None,
         is_training_cohort=False,
-        cautious_interaction_p=cautious_p,
+        effect_name="conditional " * is_conditional + regression.effect + " in SD" * is_ranked,
+        time=data.time,
+        matched=data.matched,
+        sets=len(np.unique(sets.values[trial.tested])) if sets else None,
+        transform="rank-normal" if is_ranked else None,
+        relatedness=relatedness,
+        assumption=next(iter(assumption(replace(result, data=data))), None),
+        conditional_on=trial.given,
+        discovery_relatives=trial.discovery_relatives,
     )
 
 
-def _among(dataset: Dataset, samples: NDArray[np.bool_]) -> Dataset:
-    """Keep these samples' phenotype, covariates and strata, and no factor."""
-    phenotype, strata = phenotype_of(dataset), dataset.strata
-    return Dataset(
-        [dataset.sample_ids[sample] for sample in np.flatnonzero(samples).tolist()],
-        [],
-        pack(np.empty((0, int(samples.sum())), np.uint8)),
-        dataset.account,
-        replace(phenotype, values=phenotype.values[samples]),
-        covariates=[replace(covariate, values=covariate.values[samples]) for covariate in dataset.covariates],
-        strata=strata and replace(strata, values=strata.values[samples]),
-    )
+def _with_association(replication: Replication, trial: Trial, risks: NDArray[np.uint8]) -> Replication:
+    phenotype, weights = phenotype_of(trial.dataset), response(trial.dataset).weights
+    cases = (weights > 0 if phenotype.quantitative else phenotype.values > 0)[trial.given :]
+    table = Table(*np.bincount(2 * risks + ~cases, minlength=6).tolist())
+    effect, p_value = _regression(trial, risks)
+    test = replication.test
+    if not phenotype.quantitative and not replication.is_adjusted:
+        test, p_value = "Fisher's exact test", None if p_value is None else _fisher_p(table)
+    accuracy = _balanced_accuracy(table)
+    return replace(replication, table=table, balanced_accuracy=accuracy, effect=effect, test=test, p_value=p_value)
 
 
 def _balanced_accuracy(table: Table) -> float | None:
@@ -165,18 +214,25 @@ def _balanced_accuracy(table: Table) -> float | None:
     return (table.tp / cases + table.tn / controls) / 2 if cases and controls else None
 
 
-def _regression(dataset: Dataset, risks: NDArray[np.uint8]) -> tuple[Effect | None, float | None]:
-    classified = risks != UNCLASSIFIED
+def _regression(trial: Trial, risks: NDArray[np.uint8]) -> tuple[Effect | None, float | None]:
+    dataset, classified = trial.dataset, risks != UNCLASSIFIED
     high = risks[classified] == HIGH
-    if (found := two_groups(dataset, classified, high)) is None:
-        return None, None
+    samples, chosen = trial.with_given(classified), np.pad(high, (trial.given, 0))
+    if (found := two_groups(dataset, samples, chosen)) is None:
+        # Where one group has every event, the ratio has no estimate, but the test holds.
+        test = compare(dataset, samples, [], [chosen])
+        return None, test and _one_sided(test.p_value, response(dataset).weights[samples][chosen].sum())
     slope, margin = found.value, _Z_95 * found.error
-    p_value = found.p_value / 2 if slope > 0 else 1 - found.p_value / 2
+    p_value = _one_sided(found.p_value, slope)
     if phenotype_of(dataset).quantitative:
         shown = min(high.sum(), (~high).sum()) >= FEWEST_SHOWN
         return Effect(slope, slope - margin, slope + margin) if shown else None, p_value
     is_separated = margin > 100
     return None if is_separated else Effect(*np.exp([slope, slope - margin, slope + margin]).tolist()), p_value
+
+
+def _one_sided(p_value: float, slope: float) -> float:
+    return p_value / 2 if slope > 0 else 1 - p_value / 2
 
 
 def _fisher_p(table: Table) -> float:
@@ -185,11 +241,17 @@ def _fisher_p(table: Table) -> float:
     return max(float(fisher_exact([[table.tp, table.fp], [table.fn, table.tn]], "greater").pvalue), SMALLEST_P)
 
 
-def _interaction_tests(dataset: Dataset, calls: NDArray[np.uint8]) -> tuple[float | None, float | None]:
+def _with_interaction(replication: Replication, trial: Trial, calls: NDArray[np.uint8]) -> Replication:
     called = np.all(calls != MISSING, axis=0)
     calls = calls[:, called]
     cells = crossed(calls, calls.shape[1])
-    test = compare(dataset, called, list(calls), [cells])
+    if len(calls) < 2 or not called.any():
+        return replication
+    if is_too_large(trial.dataset, cells):
+        note = f"With matched sets, times or relatives, the interaction test takes up to {MOST_LEVELS} occupied cells."
+        return replace(replication, interaction_note=note)
+    test = compare(trial.dataset, trial.with_given(called), list(map(trial.levels, calls)), [trial.levels(cells)])
     if test is None:
-        return None, None
-    return test.cautious_p if is_sparse(cells) else test.p_value, test.cautious_p
+        return replication
+    p_value = test.cautious_p if is_sparse(cells) else test.p_value
+    return replace(replication, interaction_p=p_value, cautious_interaction_p=test.cautious_p)

@@ -130,7 +130,9 @@ def test_a_model_that_cannot_be_matched_has_its_reason_and_still_counts(found, s
     outcome = predict(found, damaged, top=18)
     for model, intact in zip(outcome.models, whole.models, strict=True):
         if {"rs0", "rs3"}.isdisjoint(model.factors):
-            assert model == intact
+            # Fewer variants were read to judge relatives by.
+            relatedness = replace(intact.replication.relatedness, variants=model.replication.relatedness.variants)
+            assert model == replace(intact, replication=replace(intact.replication, relatedness=relatedness))
         else:
             assert (model.p_value, model.p_adjusted, model.replicates) == (None, None, None)
             assert ("needs rs0" if "rs0" in model.factors else "other strand") in model.note
