@@ -221,7 +221,7 @@ def _regression(trial: Trial, risks: NDArray[np.uint8]) -> tuple[Effect | None, 
     if (found := two_groups(dataset, samples, chosen)) is None:
         # Where one group has every event, the ratio has no estimate, but the test holds.
         test = compare(dataset, samples, [], [chosen])
-        return None, test and _one_sided(test.p_value, response(dataset).weights[samples][chosen].sum())
+        return None, _one_sided(test.p_value, response(dataset).weights[samples][chosen].sum()) if test else None
     slope, margin = found.value, _Z_95 * found.error
     p_value = _one_sided(found.p_value, slope)
     if phenotype_of(dataset).quantitative:
