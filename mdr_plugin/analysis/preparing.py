@@ -11,11 +11,11 @@ from mdr_plugin.core.dataset import Dataset
 from mdr_plugin.core.errors import UsageError
 from mdr_plugin.core.kinship import Relatedness
 from mdr_plugin.inference.adjustment import null_model, phenotype_of, response
-from mdr_plugin.inference.kinship.check import checked
 from mdr_plugin.inference.kinship.matrices import Matrix, OfFile, OfGenotypes
 from mdr_plugin.inference.kinship.panel import Panel
 from mdr_plugin.inference.kinship.reduction import reduced
 from mdr_plugin.inference.missingness import evenly_called
+from mdr_plugin.inference.relatedness import checked
 from mdr_plugin.inference.tails import normal_scores
 from mdr_plugin.plugins.settings import Settings
 
@@ -69,7 +69,7 @@ def _with_matrix(dataset: Dataset, matrix: Matrix, found: Relatedness) -> Datase
     if 0 < found.variants < _ENOUGH_VARIANTS:
         warning = (
             f"Relatives and ancestry were judged from only {found.variants} variants, so the allowance for them may "
-            "fall short. Give the whole genotype file and choose with --extract, or give a GRM with --kinship FILE."
+            "fall short. Give a genotype file that has more, or a GRM with --kinship FILE."
         )
         _logger.warning(warning)
         account = replace(account, warnings=[*account.warnings, warning])

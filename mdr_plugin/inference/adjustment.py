@@ -8,6 +8,7 @@ import numpy as np
 
 from mdr_plugin.core.dataset import Covariate, Dataset, Phenotype
 from mdr_plugin.core.errors import InputError
+from mdr_plugin.core.kinship import Kinship
 from mdr_plugin.inference.bands import SAMPLES_PER_STRATUM
 from mdr_plugin.inference.cells import Codes, count, crossed
 from mdr_plugin.inference.kinship.covariance import Covariance
@@ -19,12 +20,12 @@ MAX_PARAMETERS = 1000
 SAMPLES_PER_PARAMETER = 4
 
 
-@dataclass(frozen=True)
+@dataclass
 class _Adjusted:
     model: NullModel
-    response: Response
-    dependency: object
-    """Keeps the kinship alive, and so its `id` unique."""
+    kinship: Kinship | None
+    """Held, so that its `id` stays its own."""
+    response: Response | None = None
 
 
 _by_content: WeakValueDictionary[tuple[object, ...], _Adjusted] = WeakValueDictionary()
@@ -33,7 +34,9 @@ _in_use: WeakKeyDictionary[Dataset, _Adjusted] = WeakKeyDictionary()
 
 def response(dataset: Dataset) -> Response:
     """Return the weights that the null model leaves."""
-    return _adjusted(dataset).response
+    adjusted = _adjusted(dataset)
+    adjusted.response = adjusted.response or _response(dataset, adjusted.model)
+    return adjusted.response
 
 
 def null_model(dataset: Dataset) -> NullModel:
@@ -41,42 +44,51 @@ def null_model(dataset: Dataset) -> NullModel:
 
 
 def _adjusted(dataset: Dataset) -> _Adjusted:
-    """The model is fitted again only if what it is made of has changed."""
+    """The model is made again only if what it is made of has changed."""
     phenotype, digest = phenotype_of(dataset), hashlib.sha1(usedforsecurity=False)
     columns = [*dataset.covariates, dataset.strata, dataset.sets, dataset.times]
     for column in filter(None, (phenotype, *columns)):
         digest.update(np.ascontiguousarray(column.values).data)
     kinds = (column and (column.name, column.levels is None) for column in columns)
     key = digest.digest(), phenotype.quantitative, id(dataset.kinship), *kinds
-    _in_use[dataset] = _by_content[key] = adjusted = _by_content.get(key) or _fitted(dataset)
+    adjusted = _by_content.get(key) or _Adjusted(_model(dataset), dataset.kinship)
+    _in_use[dataset] = _by_content[key] = adjusted
     return adjusted
 
 
-def _fitted(dataset: Dataset) -> _Adjusted:
+def _model(dataset: Dataset) -> NullModel:
     def codes(column: Covariate | None) -> Codes | None:
         return None if column is None else crossed([column.values.astype(np.intp)], len(column.values))
 
     phenotype, kinship = phenotype_of(dataset), dataset.kinship
     covariates = [one for one in adjusted_for(dataset) if one is not dataset.strata]
+    # Copies, since another dataset with these values may share the model after this one's have changed.
     model = NullModel(
         replace(phenotype, values=phenotype.values.copy()),
-        [one.values.copy() if one.levels is None else one.values.astype(np.intp) for one in covariates],
+        [one.values.astype(float if one.levels is None else np.intp) for one in covariates],
         codes(dataset.strata),
         codes(dataset.sets),
-        dataset.times.values if dataset.times else None,
+        dataset.times.values.copy() if dataset.times else None,
         list(kinship.axes) if kinship else [],
     )
-    if model.is_ordinary and not (model.terms() or phenotype.quantitative or kinship):
-        plain = Response(np.where(phenotype.values > 0, 1, -1), crossed([], model.size), weighted=False)
-        return _Adjusted(model, plain, kinship)
+    if kinship is None:
+        return model
+    fit, loadings = _sound_fit(dataset, model), model.residualiser(kinship.loadings.T.copy(order="K"))
+    return replace(model, covariance=Covariance.fitted(loadings, kinship.blocks, fit.residuals, model.spare(fit)))
+
+
+def _response(dataset: Dataset, model: NullModel) -> Response:
+    if model.is_ordinary and not (model.terms() or model.phenotype.quantitative):
+        return Response(np.where(model.phenotype.values > 0, 1, -1), crossed([], model.size), weighted=False)
+    fit = _sound_fit(dataset, model)
+    return replace(model.response(fit), notes=_notes(dataset, model, fit))
+
+
+def _sound_fit(dataset: Dataset, model: NullModel) -> Fit:
     _refuse_too_many_parameters(dataset)
-    fit = model.fit()
-    if model.explains(fit).all():
+    if model.explains(fit := model.fit()).all():
         raise _nothing_left(dataset)
-    if kinship:
-        loadings = model.residualiser(kinship.loadings.T.copy(order="K"))
-        model = replace(model, covariance=Covariance.fitted(loadings, kinship.blocks, fit.residuals, model.spare(fit)))
-    return _Adjusted(model, replace(model.response(fit), notes=_notes(dataset, model, fit)), kinship)
+    return fit
 
 
 def _nothing_left(dataset: Dataset) -> InputError:

@@ -7,10 +7,10 @@ import numpy as np
 
 from mdr_plugin import readers
 from mdr_plugin.core.dataset import Dataset
-from mdr_plugin.inference.kinship.check import LEAST_VARIANTS
 from mdr_plugin.inference.kinship.matrices import Matrix, OfFile, OfGenotypes
 from mdr_plugin.inference.kinship.panel import Panel
 from mdr_plugin.inference.kinship.reduction import reduced
+from mdr_plugin.inference.relatedness import LEAST_VARIANTS
 from mdr_plugin.prediction.subsets import Mask
 
 _LEAST_KINSHIP = 0.1
