@@ -10,7 +10,7 @@ from pathlib import Path
 
 os.environ |= dict.fromkeys(["OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "NUMBA_NUM_THREADS"], "1")
 
-from benchmarks import commands, forecast, interactions, labellers, permutations, reading, search_alone
+from benchmarks import commands, forecast, interactions, labellers, permutations, reading, relatives, search_alone
 from benchmarks.bench import Bench, Row
 
 SECTIONS = {
@@ -28,6 +28,8 @@ SECTIONS = {
     "interactions": interactions.beside_the_default,
     "exposure": interactions.one_exposure,
     "labellers": labellers.beside_the_default,
+    "kinship": relatives.the_check,
+    "growth": relatives.growth,
     "forecast": forecast.forecasts,
     "paper": commands.first_paper,
     "threads": search_alone.threads,

@@ -13,11 +13,13 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from benchmarks.cohorts import (
+    designed,
     first,
     long_genome,
     mice,
     penncath,
     simulated,
+    weighed_mice,
     with_cases,
     with_covariate,
     with_exposure,
@@ -83,6 +85,10 @@ CASES = {
     ),
     "penncath, skewed trait (triglycerides)": Case(lambda: first(penncath("tg", keep_outliers="tg"), 1500)),
     "skewed trait (log-normal)": Case(lambda: with_trait(simulated(1500), 1)),
+    "mice, weight, mixed model": Case(lambda: first(weighed_mice(), 1500), {}, 2048, 20),
+    "sibships, mixed model": Case(lambda: designed(sibship_size=4, family_share=0.9), {}, 2048, 20),
+    "matched sets": Case(lambda: designed(set_sizes="1:1,1:3"), {}, 2048, 20),
+    "times, half censored": Case(lambda: designed(survival=True, censored=0.5, censoring_ratio=2), {}, 2048, 20),
     "long genome, unlinked": Case(lambda: simulated(50_000, 300, maf=(0.05, 0.5)), {}, 1024, 20),
     "long genome of mice": Case(lambda: long_genome(mice(), 25_000, 300), {}, 1024, 20),
     "mice, `--interactions`": Case(lambda: first(mice(), 1500), _INTERACTIONS, 2048, 20),

@@ -3,11 +3,15 @@
 import os
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 import mdr_plugin as mdr
+from mdr_plugin.analysis.preparing import with_kinship
 from mdr_plugin.core.dataset import Covariate, Dataset, Factor, Phenotype, pack, unpack
+from mdr_plugin.simulation.cohort import Simulator
+from mdr_plugin.simulation.design import Design
 
 
 def _public(name: str) -> Path:
@@ -18,6 +22,18 @@ def mice() -> Dataset:
     """Related mice, with LD over long stretches."""
     files = _public("mice/mice_chr1-4.bed"), _public("mice/mice.pheno.tsv")
     return mdr.read(files[0], pheno=files[1], pheno_name="sex", case="F")
+
+
+def weighed_mice() -> Dataset:
+    """Their real weight, under the mixed model."""
+    files = _public("mice/mice_chr1-4.bed"), _public("mice/mice.pheno.tsv")
+    return with_kinship(mdr.read(files[0], pheno=files[1], pheno_name="weight", covar_name="sex"), "auto")
+
+
+def designed(**design: Any) -> Dataset:
+    """As from `mdr simulate`, with any matched sets or times."""
+    cohort = Simulator(Design(model="null", variants=1500, **design)).draw(1)
+    return with_kinship(cohort.adjusted(matched="set_sizes" in design), "auto")
 
 
 def penncath(phenotype: str = "CAD", **options: object) -> Dataset:

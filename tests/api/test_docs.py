@@ -63,6 +63,11 @@ def test_guide(follow, checkout):
     assert shown == [(cell.cases, cell.controls, cell.risk == "high") for cell in cells.itertuples()]
 
 
+def test_cohorts(follow):
+    follow("docs/cohorts.md")
+    assert mdr_plugin.load("demo/events.json").verdict.significant
+
+
 def test_usage(follow, checkout):
     follow("docs/usage.md", examples=checkout / "examples")
     for name in ("cohort", "merged"):

@@ -18,6 +18,7 @@ from mdr_plugin.core.kinship import Block
 _RATIOS = np.append(0, 2 ** np.arange(-10, 4.5, 1 / 64))
 _RESEMBLANCES = np.arange(65) / 32
 _LEAST_VARIANCE = 0.1
+_SAMPLES_IN_CACHE = 512
 _ALIKE = 0.1
 """Genotypes hardly vary along a direction of less kinship, such as between twins, so it tells nothing of them."""
 
@@ -27,7 +28,12 @@ class Families:
 
     def __init__(self, blocks: Sequence[Block]) -> None:
         self.blocks = blocks
-        self._parts = [(block.members, *np.linalg.eigh(block.kinships)) for block in blocks]
+        self._parts = [
+            (members[start : start + step], *np.linalg.eigh(kinships[start : start + step]))
+            for members, kinships in blocks
+            for step in [_SAMPLES_IN_CACHE // members.shape[1]]
+            for start in range(0, len(members), step)
+        ]
         sizes = np.concatenate([np.empty(0), *(sizes.ravel() for _, sizes, _ in self._parts)])
         self._telling, self.idle = sizes[sizes > _ALIKE], int((sizes <= _ALIKE).sum())
 
@@ -85,7 +91,8 @@ class Covariance:
         for step in (16, 8, 4, 2, 1) if blocks else ():
             near = range(0, len(_RESEMBLANCES), step) if step == 16 else (best - step, best, best + step)
             best = min((place for place in near if 0 <= place < len(_RESEMBLANCES)), key=lambda at: round(loss(at), 6))
-        return cls(loadings, families, float(_RESEMBLANCES[best])).refitted(residuals, spare)
+        fitted = cls(loadings, families, float(_RESEMBLANCES[best])).refitted(residuals, spare)
+        return fitted if fitted.ratio else cls(loadings[:0], families, fitted.resemblance)
 
     def refitted(self, residuals: Floats, spare: int) -> "Covariance":
         """Fit the ratio alone."""
@@ -116,8 +123,6 @@ class Covariance:
         return float(residuals @ self.inverse(residuals) / (size - self.families.idle) / (residuals @ residuals / size))
 
     def _broad(self, values: Floats, power: float) -> Floats:
-        if not self.ratio:
-            return np.zeros_like(values)
         shrinkage = 1 - (1 + self.ratio * self._sizes) ** -power
         return (values @ self._weighed.T @ self._turns * shrinkage) @ self._turns.T @ self._weighed
 
