@@ -169,10 +169,10 @@ def write_outputs(result: Result | Inspection, prefix: StrPath) -> None:
 
 
 def read_for(method: Method, host: Host, paths: Sequence[Path], options: Mapping[str, Any]) -> Dataset:
-    """Read what this method needs: a background only if it looks for relatives in the genotypes."""
+    """Read what this method needs: a background unless it assumes unrelated samples."""
     if "kinship" in files_of(method.settings):
         readers.find_grm(method.settings.kinship)  # A wrong name should not wait for a long read.
-    return read_with(host, paths, options, background=method.settings.kinship == "auto")
+    return read_with(host, paths, options, background=method.settings.kinship != "none")
 
 
 def read_with(

@@ -11,6 +11,7 @@ from mdr_plugin.core.dataset import Dataset
 from mdr_plugin.core.errors import UsageError
 from mdr_plugin.core.kinship import Relatedness
 from mdr_plugin.inference.adjustment import null_model, phenotype_of, response
+from mdr_plugin.inference.duplicates import refuse_duplicates
 from mdr_plugin.inference.kinship.matrices import Matrix, OfFile, OfGenotypes
 from mdr_plugin.inference.kinship.panel import Panel
 from mdr_plugin.inference.kinship.reduction import reduced
@@ -44,33 +45,50 @@ def transformed(dataset: Dataset, transform: str | None) -> Dataset:
 
 def with_kinship(dataset: Dataset, kinship: str) -> Dataset:
     """`kinship` is auto, none or a file."""
-    matrix: Matrix | None = None
-    if kinship == "none":
-        found = Relatedness("not checked")
-    elif kinship == "auto":
-        panel = Panel(dataset)
-        found = checked(panel, null_model(dataset), response(dataset).weights)
-        matrix = OfGenotypes(panel) if found.finding == "allowed for" else None
-    else:
-        found, matrix = Relatedness("allowed for"), OfFile(readers.read_grm(Path(kinship), dataset))
-    examined = _with_matrix(dataset, matrix, found) if matrix else replace(dataset, relatedness=found)
+    examined = (
+        replace(dataset, relatedness=Relatedness("not checked")) if kinship == "none" else _examined(dataset, kinship)
+    )
     # While the first dataset is in hand, its fit is found again and need not be repeated.
     response(examined)
     return examined
 
 
-def _with_matrix(dataset: Dataset, matrix: Matrix, found: Relatedness) -> Dataset:
+def _examined(dataset: Dataset, kinship: str) -> Dataset:
+    given = None if kinship == "auto" else OfFile(readers.read_grm(Path(kinship), dataset))
+    if given and not given.is_sparse:
+        return _with_matrix(dataset, Relatedness("allowed for"), given)
+    panel, weights = Panel(dataset), response(dataset).weights
+    found = checked(panel, null_model(dataset), weights)
+    if found.finding == "allowed for":
+        if found.variants < _ENOUGH_VARIANTS:
+            dataset = _warned(
+                dataset,
+                f"Relatives and ancestry were judged from only {found.variants} variants, so the allowance for them "
+                "may fall short. Give a genotype file that has more, or a whole GRM with --kinship FILE.",
+            )
+        return _with_matrix(dataset, found, OfGenotypes(panel), given)
+    if given:
+        if found.finding == "too few variants" and not dataset.covariates:
+            dataset = _warned(
+                dataset,
+                "A sparse GRM holds no ancestry, and the variants are too few to tell it, so the samples are "
+                "assumed to be of one. If they are not, give principal components as covariates.",
+            )
+        return _with_matrix(dataset, Relatedness("allowed for"), given)
+    if found.finding == "too few variants":
+        refuse_duplicates(panel, weights)
+    return replace(dataset, relatedness=found)
+
+
+def _with_matrix(dataset: Dataset, found: Relatedness, matrix: Matrix, close: Matrix | None = None) -> Dataset:
     _logger.info("Fitting a mixed model, to allow for relatives and ancestry.")
-    kinship, account = reduced(matrix), dataset.account
+    kinship = reduced(matrix, close)
     sizes = np.bincount(kinship.families)
-    found = replace(
-        found, axes=len(kinship.axes), families=int((sizes > 1).sum()), relatives=int(sizes[sizes > 1].sum())
-    )
-    if 0 < found.variants < _ENOUGH_VARIANTS:
-        warning = (
-            f"Relatives and ancestry were judged from only {found.variants} variants, so the allowance for them may "
-            "fall short. Give a genotype file that has more, or a GRM with --kinship FILE."
-        )
-        _logger.warning(warning)
-        account = replace(account, warnings=[*account.warnings, warning])
-    return replace(dataset, relatedness=found, kinship=kinship, account=account)
+    sizes = sizes[sizes > 1]
+    found = replace(found, axes=len(kinship.axes), families=len(sizes), relatives=int(sizes.sum()))
+    return replace(dataset, relatedness=found, kinship=kinship)
+
+
+def _warned(dataset: Dataset, warning: str) -> Dataset:
+    _logger.warning(warning)
+    return replace(dataset, account=replace(dataset.account, warnings=[*dataset.account.warnings, warning]))

@@ -14,7 +14,7 @@ class Relatedness:
     finding: Literal["allowed for", "harmless", "too few variants", "not checked"]
     """`harmless` is no relatives or ancestry, or none that inflate the test. `not checked` is `--kinship none`."""
     variants: int = 0
-    """How many it was judged by; 0 with a file. Where they are too few, how many are common and not in LD."""
+    """How many it was judged by; 0 with a whole GRM. Where they are too few, how many are common and not in LD."""
     inflation: float | None = None
     """Their mean chi-square with no allowance, which is 1 by chance."""
     axes: int = 0

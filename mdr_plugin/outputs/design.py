@@ -46,10 +46,11 @@ def kinship_file(result: Result) -> str | None:
 
 def kinship_source(result: Result) -> str:
     """Such as `4,096 variants drawn from the whole genotype file`."""
-    if name := kinship_file(result):
-        return f"the relationship matrix in {name}"
     variants = result.data.relatedness.variants if result.data.relatedness else 0
-    return f"{counted(variants, 'variant')} drawn from the whole genotype file"
+    sources = [f"the relationship matrix in {name}" for name in [kinship_file(result)] if name]
+    return " and ".join(
+        sources + [f"{counted(variants, 'variant')} drawn from the whole genotype file"] * bool(variants)
+    )
 
 
 def assumption(result: Result) -> list[str]:

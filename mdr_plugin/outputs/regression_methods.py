@@ -11,6 +11,7 @@ from mdr_plugin.outputs.wording import (
     capital,
     counted,
     covariate_names,
+    is_adjusted,
     is_quantitative,
     kinship_allowed_for,
     listed,
@@ -63,7 +64,8 @@ def _relatives(result: Result) -> Iterator[str]:
     found = result.data.relatedness
     yield from assumption(result)
     if found and found.finding == "harmless":
-        yield f"{capital(kinship_source(result))} showed no relatives or ancestry that would inflate the test."
+        beyond = ", beyond what was adjusted for" if is_adjusted(result) else ""
+        yield f"{capital(kinship_source(result))} showed no relatives or ancestry that would inflate the test{beyond}."
     if found and found.finding == "allowed for":
         relatives = ""
         if found.families:

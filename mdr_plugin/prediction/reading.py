@@ -49,7 +49,7 @@ class Source:
                 dataset = _from_table(self.host, self.data, reading, fitted)
             else:
                 paths = api.as_paths(self.data)
-                dataset = api.read_with(self.host, paths, reading, False, fitted, background=self.kinship == "auto")
+                dataset = api.read_with(self.host, paths, reading, False, fitted, background=self.kinship != "none")
         except InputError as fault:
             # An absent exposure stops the reading before any call is decoded, but concerns only the models with it.
             absent = [name for name in exposures if str(fault).startswith(f"--factor names the column {name!r}")]

@@ -103,7 +103,7 @@ def _varies(cohort: Dataset, samples: Mask) -> bool:
 
 
 def _alone(source: Source, cohort: Dataset, tested: Mask) -> Dataset:
-    dataset = _transformed(source, among(cohort, np.flatnonzero(tested), source.kinship == "auto"))
+    dataset = _transformed(source, among(cohort, np.flatnonzero(tested), source.kinship != "none"))
     return with_kinship(dataset, source.kinship) if _varies(cohort, tested) else dataset
 
 
@@ -175,7 +175,7 @@ def _related(kinship: str, both: _Both, unknown: Mask, tested: Mask) -> Mask:
 
 def _joint(source: Source, both: _Both, given: Mask, tested: Mask, cohort: Dataset) -> Dataset | None:
     """Return the mixed model of both cohorts, or None if they need none."""
-    dataset = among(both.dataset, np.r_[np.flatnonzero(given), both.cohort[tested]], source.kinship == "auto")
+    dataset = among(both.dataset, np.r_[np.flatnonzero(given), both.cohort[tested]], source.kinship != "none")
     is_given = (np.arange(len(dataset.sample_ids)) < given.sum()).astype(float)
     dataset = replace(
         dataset,

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from inference.kinds import CENSORED, KINDS, SIBLINGS, doubled, outcomes, simulated
+from inference.kinds import CENSORED, KINDS, SIBLINGS, doubled, outcomes, searching, simulated
 from inference.planted import dataset_of, genotypes
 
 import mdr_plugin
@@ -164,11 +164,35 @@ class TestTheCheck:
         lct = replace(lct, phenotype=Phenotype("status", (lct.calls(300) > 0) * 1.0))
         assert with_kinship(lct, "auto").relatedness.finding == "too few variants"
 
-    def test_plain_duplicates_are_refused_where_the_variants_are_few(self):
-        dataset = doubled(0, False, variants=20)[0]
-        with pytest.raises(InputError, match=r"60\d samples repeat another's calls .* --remove"):
+    @pytest.mark.parametrize(("variants", "missing"), [(20, 0), (65, 0.05)])
+    def test_plain_duplicates_are_refused_where_the_variants_are_few(self, variants, missing):
+        rng = np.random.default_rng(0)
+        calls = np.tile(genotypes(rng, variants, 300, 0.3), 2)
+        calls[rng.random(calls.shape) < missing] = MISSING
+        dataset = dataset_of(calls, np.arange(600) % 2 == 0)
+        with pytest.raises(InputError, match=r"About 100% of the samples have the same calls .* --remove"):
             mdr_plugin.run(dataset)
         assert mdr_plugin.run(dataset, kinship="none", permutations=0).data.relatedness.finding == "not checked"
+
+    @pytest.mark.parametrize("lines", [2, 8, 15])
+    def test_a_few_inbred_lines_are_not_taken_for_ld(self, lines):
+        rng = np.random.default_rng(lines)
+        line = rng.integers(lines, size=400)
+        calls = 2 * rng.integers(2, size=(2500, lines))[:, line]
+        dataset = dataset_of(calls, 2 * rng.normal(size=lines)[line] + rng.normal(size=400))
+        result = mdr_plugin.run(searching(dataset, range(30)), **QUICK)
+        assert result.data.relatedness.finding == "allowed for"
+        assert not result.verdict.significant
+
+    def test_ancestry_comes_from_the_genotypes_where_the_grm_is_sparse(self, tmp_path):
+        dataset = KINDS["two populations, status"](0, False)[0]
+        (tmp_path / "k.grm.id").write_text("".join(f"{name} {name}\n" for name in dataset.sample_ids))
+        (tmp_path / "k.grm.sp").write_text("".join(f"{n} {n} 1\n" for n in range(1200)) + "1 0 0.5\n")
+        result = mdr_plugin.run(dataset, kinship=tmp_path / "k.grm.sp", **QUICK)
+        assert (result.data.relatedness.axes, result.data.relatedness.relatives) == (1, 2)
+        assert not result.verdict.significant
+        few = mdr_plugin.run(replace(dataset, background=None), kinship=tmp_path / "k.grm.sp", permutations=0)
+        assert "holds no ancestry" in few.account.warnings[0]
 
     @pytest.mark.parametrize("variants", [2, 8, 14, 40])
     def test_samples_that_are_alike_by_chance_or_for_want_of_calls_are_not(self, variants):

@@ -133,6 +133,6 @@ def test_duplicates_stop_the_test_but_not_the_predictions():
     result = mdr_plugin.run(discovery, permutations=0, order=2, validation="none", top=1)
     prediction = predict(result, other)
     assert (prediction.replication, len(prediction.risks)) == (None, 1200)
-    assert "600 samples repeat another's calls" in summarise(prediction)
-    with pytest.raises(InputError, match="repeat another's calls"):
+    assert "100% of the samples have the same calls" in summarise(prediction)
+    with pytest.raises(InputError, match="have the same calls"):
         predict(result, other, top=1)

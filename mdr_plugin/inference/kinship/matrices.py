@@ -86,6 +86,12 @@ class OfFile:
         step = max(1, _ENTRIES_AT_ONCE // self.samples) if isinstance(grm, np.ndarray) else self.samples
         self._strips = [slice(start, start + step) for start in range(0, self.samples, step)]
 
+    @property
+    def is_sparse(self) -> bool:
+        """Whether all but close relatives have been set to 0, which leaves no ancestry."""
+        first = self._grm[self._strips[0]]
+        return bool(2 * (first != 0).sum() < first.shape[0] * self.samples)
+
     def times(self, columns: Floats) -> Floats:
         return self._scale * np.vstack([self._grm[strip].astype(float) @ columns for strip in self._strips])
 

@@ -29,7 +29,8 @@ _FEWEST_FAMILIES = 20
 """So that folds can keep them whole."""
 
 
-def reduced(matrix: Matrix) -> Kinship:
+def reduced(matrix: Matrix, close: Matrix | None = None) -> Kinship:
+    """The families come from `close`, if that is given."""
     sizes, directions = _leading(matrix)
     padded = np.append(sizes, np.zeros(_BULK))
     stand_out = (sizes - padded[_EDGE] > 2 * (padded[_EDGE] - padded[_BULK])).sum()
@@ -39,8 +40,8 @@ def reduced(matrix: Matrix) -> Kinship:
     directions *= np.sqrt(sizes)
     # The covariates will take those out anyway.
     directions[:, of_ancestry] = 0
-    families = _families(matrix, axes)
-    return Kinship(axes, directions, families, _blocks(matrix, axes, families))
+    families = _families(close or matrix, axes)
+    return Kinship(axes, directions, families, _blocks(close or matrix, axes, families))
 
 
 def orthonormal(columns: Floats) -> tuple[Floats, Floats]:
