@@ -132,11 +132,8 @@ class CellRegression:
 class ColumnRegression:
     """The same for matched sets of a status, times or relatives, where every term needs a column."""
 
-    def __init__(
-        self, null: NullModel, cells: Codes, beside: Sequence[Term] = (), precision: Floats | None = None
-    ) -> None:
-        self._null, self._cells, self._beside, self._precision = null, cells, beside, precision
-        self._others = null.columns(beside)
+    def __init__(self, null: NullModel, cells: Codes, precision: Floats | None = None) -> None:
+        self._null, self._cells, self._precision, self._others = null, cells, precision, null.columns()
 
     def on_groups(self, group_of_cell: Codes) -> Coefficients:
         return self._fit(np.eye(group_of_cell.max() + 1)[group_of_cell], [group_of_cell[self._cells]])
@@ -146,7 +143,7 @@ class ColumnRegression:
 
     def _fit(self, of_cells: Floats, terms: list[Term]) -> Coefficients:
         null, is_trait = self._null, self._null.phenotype.quantitative
-        columns, terms = np.vstack([of_cells.T[:, self._cells], self._others]), [*self._beside, *terms]
+        columns = np.vstack([of_cells.T[:, self._cells], self._others])
         if null.likelihood:
             fit, slopes, near = maximum_of(null.likelihood, columns)
             equations = equations_of(columns, near)

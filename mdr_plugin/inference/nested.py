@@ -54,20 +54,18 @@ class Difference(NamedTuple):
     """Two-sided."""
 
 
-def two_groups(
-    dataset: Dataset, samples: NDArray[np.bool_], chosen: NDArray[np.bool_], beside: Sequence[Term] = ()
-) -> Difference | None:
-    """Compare the `chosen` of these samples with the others, beside the covariates and some more terms."""
-    null, test = _compare(dataset, samples, beside, [*beside, chosen])
+def two_groups(dataset: Dataset, samples: NDArray[np.bool_], chosen: NDArray[np.bool_]) -> Difference | None:
+    """Compare the `chosen` of these samples with the others, beside the covariates."""
+    null, test = _compare(dataset, samples, [], [chosen])
     if test is None:
         return None
-    near = null.near(test.larger, test.precision)
     if not null.is_ordinary:
-        regression = ColumnRegression(null, chosen.astype(np.intp), beside, test.precision)
+        regression = ColumnRegression(null, chosen.astype(np.intp), test.precision)
         found = regression.on_columns(np.array([[0.0], [1.0]])).contrast(np.ones(1))
         return found and Difference(*found, test.p_value)
+    near = null.near(test.larger, test.precision)
     # The coefficient is the fit's slope on the part of `chosen` that the covariates do not predict.
-    apart = fit_linear(chosen.astype(float), null.terms(beside), near.variances)
+    apart = fit_linear(chosen.astype(float), null.terms(), near.variances)
     if apart.deviance <= 0:
         return None
     slope = float((near.variances * apart.residuals * test.larger.predictor).sum()) / apart.deviance

@@ -18,6 +18,7 @@ from numpy.typing import NDArray
 
 from mdr_plugin.core.contingency import Floats
 from mdr_plugin.core.dataset import Phenotype
+from mdr_plugin.core.errors import InputError
 from mdr_plugin.inference.bands import shuffling_strata
 from mdr_plugin.inference.cells import Codes, count, crossed
 from mdr_plugin.inference.dealing import Pattern
@@ -120,6 +121,11 @@ class NullModel:
         if covariance := self.covariance and self.covariance.refitted(residuals, self.spare(fit)):
             white = covariance.whitened(residuals)
             residuals = covariance.weighed(white)
+            if np.abs(residuals).max() <= _EXPLAINED * np.abs(fit.residuals).max():
+                raise InputError(
+                    f"{self.phenotype.name} differs only between samples with the same genotypes, such as twins, so "
+                    "no variant can explain it. To search exposures, give --kinship none."
+                )
         weights = as_weights(residuals)
         if self.sets is not None:
             # Pairs with no covariate get +1 and -1, which are searched several times faster.

@@ -201,3 +201,9 @@ class TestTheCheck:
         cases = calls[0] != calls[1]
         calls[:, np.flatnonzero(cases)[:100]] = MISSING
         assert with_kinship(dataset_of(calls, cases), "auto").relatedness.finding == "too few variants"
+
+    def test_a_status_that_differs_only_between_twins_is_refused(self):
+        twins = with_kinship(doubled(0, False)[0], "auto")
+        discordant = replace(twins, phenotype=Phenotype("status", np.repeat([0.0, 1.0], 600)))
+        with pytest.raises(InputError, match="differs only between samples with the same genotypes"):
+            response(discordant)

@@ -29,18 +29,22 @@ class Panel:
         factors = [*dataset.factors, *(background.factors if background else ())]
         entered = np.flatnonzero([one.kind == "variant" and one.chromosome not in UNINHERITED for one in factors])
         queue = entered[np.argsort([lot(factors[index].name) for index in entered.tolist()], kind="stable")]
-        self._rows = [*dataset.packed, *(background.packed if background else ())]
+
+        def row(index: int) -> NDArray[np.uint8]:
+            own = len(dataset.factors)
+            return background.packed[index - own] if background and index >= own else dataset.packed[index]
+
         drawn, counts, step = list[int](), list[NDArray[np.int64]](), max(1, 16 * _BLOCK_CALLS // self.samples)
         for start in range(0, len(queue), step):
             if len(drawn) < MOST_VARIANTS:
                 some = queue[start : start + step]
-                counted = genotype_counts(self._packed(some), self.samples)
+                counted = genotype_counts(np.array(list(map(row, some.tolist()))), self.samples)
                 is_kept = is_telling(counted, self.samples)
                 drawn += some[is_kept].tolist()
                 counts += list(counted.T[is_kept])
         places = [(factors[index].chromosome or "", factors[index].position or 0, index) for index in drawn]
         order = sorted(range(min(len(drawn), MOST_VARIANTS)), key=places.__getitem__)
-        self._rows = [self._rows[drawn[place]] for place in order]
+        self._rows = [row(drawn[place]) for place in order]
         self.chromosomes = np.array([places[place][0] for place in order])
         self.positions = np.array([places[place][1] for place in order])
         self.counts = np.array(counts).reshape(-1, 3)[order]
