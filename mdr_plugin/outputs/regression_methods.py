@@ -107,7 +107,8 @@ def effects(result: Result, text: Methods) -> None:
     if kinds:
         subject = "Effects were hazard ratios, which" if result.data.time else "Effects"
         fit = regression.fit + " with the mixed model's covariance" * kinship_allowed_for(result.data)
-        intervals = "in the cells of five or more, with t" if is_quantitative(result) else "with Wald"
+        intervals = "with t" if is_quantitative(result) and not kinship_allowed_for(result.data) else "with Wald"
+        intervals = "in the cells of five or more, " * is_quantitative(result) + intervals
         adjusted = f", adjusted for {adjustment(result)}" if adjustment(result) else ""
         text.say(
             f"{subject} came from {fit}, {intervals} 95% intervals{adjusted}; they are not corrected for the models' "
