@@ -4,7 +4,9 @@ from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
-from benchmarks.bench import Bench, Row, Usage
+import numpy as np
+
+from benchmarks.bench import Bench, Row
 
 _PERMUTED = "--permutations", 1000
 
@@ -29,26 +31,22 @@ def the_check(bench: Bench) -> Iterator[Row]:
 
 
 def growth(bench: Bench) -> Iterator[Row]:
-    """Measured once, less a tiny run. Fifty of 4,200 variants are searched, so that the search hides nothing."""
+    """Each figure is less a tiny run's. Fifty of 4,200 variants are searched, so that the search hides nothing."""
     for work, design, size, options in [
         ("sibships", ("--sibship-size", 4, "--family-share", 0.8), ("--cases", 2), ()),
         ("matched sets", ("--set-sizes", "1:1"), ("--cases", 2), ("--matched", "set")),
         ("times", ("--survival",), ("--samples", 1), ("--time", "time")),
     ]:
-
-        def used(samples: int, design: tuple = design, size: tuple = size, options: tuple = options) -> Usage:
-            prefix, shape = bench.folder / "related", ("--model", "null", "--variants", 4200, "--missing", 0.005)
-            bench.mdr("simulate", *shape, *design, size[0], samples // size[1], "--format", "plink", "--out", prefix)
-            phenotypes = "--pheno", prefix.with_suffix(".pheno.tsv")
-            return bench.mdr_run(prefix.with_suffix(".bed"), *phenotypes, *options, "--region", "1:1-5000", *_PERMUTED)
-
-        used(5000)
-        tiny, small, large = bench.mdr_run(bench.cohort(20)), used(5000), used(50_000)
-        for what, unit, (base, few, many) in [
-            ("time", "s", (one.seconds for one in (tiny, small, large))),
-            ("memory", "MB", (one.peak_bytes / 1e6 for one in (tiny, small, large))),
-        ]:
-            detail = f"{many:.1f} {unit} against {few:.1f} {unit}; a tiny run takes {base:.1f}"
-            yield Row(
-                f"{what} of 50,000 samples over 5,000: {work}", (many - base) / (few - base), "at most 10", detail
-            )
+        runs = [partial(bench.mdr_run, bench.cohort(20))]
+        for samples in (5000, 50_000):
+            prefix = bench.folder / f"related-{samples}"
+            shape = "--model", "null", "--variants", 4200, "--missing", 0.005, size[0], samples // size[1]
+            bench.mdr("simulate", *shape, *design, "--format", "plink", "--out", prefix)
+            chosen = "--pheno", prefix.with_suffix(".pheno.tsv"), "--region", "1:1-5000"
+            runs.append(partial(bench.mdr_run, prefix.with_suffix(".bed"), *chosen, *options, *_PERMUTED))
+        # The first turn compiles.
+        turns = [[run()[:2] for run in runs] for _ in range(1 + bench.rounds)][1:]
+        seconds, peaks = np.median(turns, axis=0).T
+        for what, unit, (tiny, few, many) in [("time", "s", seconds), ("memory", "MB", peaks / 1e6)]:
+            ratio, detail = (many - tiny) / (few - tiny), f"{many:.1f} {unit} against {few:.1f}; a tiny run, {tiny:.1f}"
+            yield Row(f"{what} of 50,000 samples over 5,000: {work}", ratio, "at most 10", detail)

@@ -73,7 +73,8 @@ def _model(dataset: Dataset) -> NullModel:
     )
     if kinship is None:
         return model
-    fit, loadings = _sound_fit(dataset, model), model.residualiser(kinship.loadings.T.copy(order="K"))
+    fit, loadings = _sound_fit(dataset, model), kinship.loadings.T
+    loadings = model.residualiser(loadings.copy(order="K")) if model.terms() else loadings
     return replace(model, covariance=Covariance.fitted(loadings, kinship.blocks, fit.residuals, model.spare(fit)))
 
 

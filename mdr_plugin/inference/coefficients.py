@@ -1,7 +1,6 @@
 """Regressions on terms that depend on a sample's cell alone, beside the covariates, and contrasts of those terms."""
 
 import math
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple

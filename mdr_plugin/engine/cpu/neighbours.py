@@ -31,10 +31,17 @@ def _offer(
     for sample in range(start + 1, samples):
         for other in range(_TILE):
             distances[other] = 0
-        for word in range(_WORDS):
-            own = words[sample * _WORDS + word]
+        # Four words a pass, since storing the sums costs more than counting.
+        for word in range(0, _WORDS, 4):
+            at, row = sample * _WORDS + word, word * _TILE
+            a, b, c, d = words[at], words[at + 1], words[at + 2], words[at + 3]
             for other in range(_TILE):
-                distances[other] += count_bits(own ^ tile[word * _TILE + other])
+                distances[other] += (
+                    count_bits(a ^ tile[row + other])
+                    + count_bits(b ^ tile[row + _TILE + other])
+                    + count_bits(c ^ tile[row + 2 * _TILE + other])
+                    + count_bits(d ^ tile[row + 3 * _TILE + other])
+                )
         first, last, least = sample * kept, sample * kept + kept - 1, ROW_BITS
         for other in range(_TILE):
             least = min(least, distances[other])

@@ -15,7 +15,7 @@ _NEAREST = 8
 _SKETCHED = 1024
 _VARIANTS_AT_ONCE = 128
 _ENTRIES_AT_ONCE = 1 << 22
-_PAIRS_IN_CACHE = 256
+_VARIANTS_GATHERED, _PAIRS_IN_CACHE = 32, 1024
 _STRETCHES = 4
 _LEAST_SHARE_OF_STRETCH = 1 / 3
 
@@ -70,9 +70,9 @@ class OfGenotypes:
 
     def entries(self, pairs: Indices, axes: Floats) -> Floats:
         (ones, others), totals, step = pairs, np.zeros(pairs.shape[1]), _PAIRS_IN_CACHE
-        for block in self._panel.blocks(self._apart, _VARIANTS_AT_ONCE):
+        for block in self._panel.blocks(self._apart, _VARIANTS_GATHERED):
             scores = self._panel.scores(block)
-            scores = np.ascontiguousarray((scores - scores @ axes.T @ axes).T)
+            scores = np.ascontiguousarray((scores - scores @ axes.T @ axes if len(axes) else scores).T)
             for start in range(0, len(ones), step):
                 some = slice(start, start + step)
                 totals[some] += np.einsum("ij,ij->i", scores.take(ones[some], 0), scores.take(others[some], 0))
