@@ -46,3 +46,8 @@ def complete_calls(dataset: Dataset, model: Sequence[int]) -> tuple[NDArray[np.u
     calls = np.stack([dataset.calls(factor) for factor in model])
     called = (calls != MISSING).all(0)
     return calls.compress(called, 1), np.asarray(called)
+
+
+def spread_out(items: NDArray[np.intp], most: int) -> NDArray[np.intp]:
+    """Take at most so many, evenly."""
+    return items[np.arange(most) * len(items) // most] if len(items) > most else items

@@ -8,7 +8,8 @@ import math
 import numpy as np
 
 from mdr_plugin.core.errors import InputError
-from mdr_plugin.inference.kinship.panel import Panel, spread_out
+from mdr_plugin.inference.cells import spread_out
+from mdr_plugin.inference.kinship.panel import Panel
 from mdr_plugin.inference.permutations import Integers
 
 _MOST_VARIANTS = 192

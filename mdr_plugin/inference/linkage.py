@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from mdr_plugin.core.contingency import Floats, ratio
 from mdr_plugin.core.dataset import MISSING, Dataset, unpack
+from mdr_plugin.inference.cells import spread_out
 from mdr_plugin.result import Linkage
 
 Indices = NDArray[np.intp]
@@ -124,12 +125,12 @@ class LinkageMap:
         return reach
 
     def _reach_over(self, background: float) -> int:
-        places, anchors = self._places[self._sorted], _spread(np.arange(len(self._sorted)), _ANCHORS)
+        places, anchors = self._places[self._sorted], spread_out(np.arange(len(self._sorted)), _ANCHORS)
         distance, reach, misses = 1, 0, 0
         while distance <= self._span and misses < 2:
             further = int(distance * _DISTANCE_STEP + 0.5)
             starts, stops = (np.searchsorted(places, places[anchors] + end) for end in (distance, further))
-            chosen = _spread(np.flatnonzero(stops > starts), _PAIRS_PER_DISTANCE)
+            chosen = spread_out(np.flatnonzero(stops > starts), _PAIRS_PER_DISTANCE)
             squares = self._paired(self._sorted[anchors[chosen]], self._sorted[(starts + stops)[chosen] // 2])
             noise = 4 * background * np.sqrt(2 / max(1, len(squares) - 1))
             if _mean_but_largest(squares) > background + max(_LEAST_EXCESS, background / 2) + noise:
@@ -145,7 +146,7 @@ class LinkageMap:
         half = len(self._sorted) // 2
         ones, others = self._sorted[:half], self._sorted[len(self._sorted) - half :]
         apart = np.flatnonzero(self._chromosomes[ones] != self._chromosomes[others])
-        chosen = _spread(apart if len(apart) else np.arange(half), _PAIRS_PER_DISTANCE)
+        chosen = spread_out(apart if len(apart) else np.arange(half), _PAIRS_PER_DISTANCE)
         mean = _mean_but_largest(self._paired(ones[chosen], others[chosen]))
         return max(self._chance, mean if len(apart) else min(mean, _MOST_BACKGROUND))
 
@@ -191,7 +192,3 @@ class LinkageMap:
 def _mean_but_largest(squares: Floats) -> float:
     """An interaction can itself correlate one pair, among cases."""
     return float(np.sort(squares)[:-1].mean()) if len(squares) > 1 else 0
-
-
-def _spread(items: Indices, most: int) -> Indices:
-    return items[np.arange(min(most, len(items))) * len(items) // max(1, min(most, len(items)))]

@@ -11,7 +11,8 @@ import numpy as np
 
 from mdr_plugin.core.contingency import Floats
 from mdr_plugin.core.kinship import Relatedness
-from mdr_plugin.inference.kinship.panel import Indices, Panel, spread_out
+from mdr_plugin.inference.cells import spread_out
+from mdr_plugin.inference.kinship.panel import Indices, Panel
 from mdr_plugin.inference.null_model import NullModel
 from mdr_plugin.inference.permutations import Integers
 

@@ -1,7 +1,6 @@
 """Finds the tested samples that have a close relative among others, by genotypes alone."""
 
 from pathlib import Path
-from statistics import NormalDist
 
 import numpy as np
 
@@ -9,14 +8,12 @@ from mdr_plugin import readers
 from mdr_plugin.core.dataset import Dataset
 from mdr_plugin.inference.kinship.matrices import Matrix, OfFile, OfGenotypes
 from mdr_plugin.inference.kinship.panel import Panel
-from mdr_plugin.inference.kinship.reduction import reduced
+from mdr_plugin.inference.kinship.reduction import axes_and_loadings, close_among
 from mdr_plugin.inference.relatedness import LEAST_VARIANTS
 from mdr_plugin.prediction.subsets import Mask
 
-_LEAST_KINSHIP = 0.1
 _CHANCE_OF_A_FALSE_PAIR = 1e-3
 """In the whole cohort, so that one of unrelated people loses nobody."""
-_RANDOM_PAIRS = 2000
 
 
 def related_to_first(dataset: Dataset, first: int, kinship: str) -> Mask:
@@ -26,11 +23,8 @@ def related_to_first(dataset: Dataset, first: int, kinship: str) -> Mask:
         return np.zeros(size - first, bool)
     near = matrix.near_pairs()
     across = near[:, (near[0] >= first) & (near[1] < first)]
-    strangers = np.random.default_rng(0).integers(size, size=(2, _RANDOM_PAIRS))
-    kinships, noise = np.split(matrix.entries(np.hstack([across, strangers]), reduced(matrix).axes), [across.shape[1]])
-    spread = np.median(np.abs(noise - np.median(noise))) / NormalDist().inv_cdf(0.75)
-    least = max(_LEAST_KINSHIP, -spread * NormalDist().inv_cdf(_CHANCE_OF_A_FALSE_PAIR / first / (size - first)))
-    return np.isin(np.arange(first, size), across[0, kinships > least])
+    chance = _CHANCE_OF_A_FALSE_PAIR / first / (size - first)
+    return np.isin(np.arange(first, size), close_among(matrix, across, axes_and_loadings(matrix)[0], chance)[0])
 
 
 def _matrix(dataset: Dataset, kinship: str) -> Matrix | None:

@@ -103,8 +103,3 @@ class Panel:
     @cached_property
     def everything(self) -> Indices:
         return np.arange(len(self))
-
-
-def spread_out(items: Indices, most: int) -> Indices:
-    """Take at most so many, evenly."""
-    return items[np.arange(most) * len(items) // most] if len(items) > most else items

@@ -31,6 +31,12 @@ _FEWEST_FAMILIES = 20
 
 def reduced(matrix: Matrix, close: Matrix | None = None) -> Kinship:
     """The families come from `close`, if that is given."""
+    (axes, loadings), close = axes_and_loadings(matrix), close or matrix
+    families = _families(close, axes)
+    return Kinship(axes, loadings, families, _blocks(close, axes, families))
+
+
+def axes_and_loadings(matrix: Matrix) -> tuple[Floats, Floats]:
     sizes, directions = _leading(matrix)
     padded = np.append(sizes, np.zeros(_BULK))
     stand_out = (sizes - padded[_EDGE] > 2 * (padded[_EDGE] - padded[_BULK])).sum()
@@ -40,8 +46,7 @@ def reduced(matrix: Matrix, close: Matrix | None = None) -> Kinship:
     directions *= np.sqrt(sizes)
     # The covariates will take those out anyway.
     directions[:, of_ancestry] = 0
-    families = _families(close or matrix, axes)
-    return Kinship(axes, directions, families, _blocks(close or matrix, axes, families))
+    return axes, directions
 
 
 def orthonormal(columns: Floats) -> tuple[Floats, Floats]:
@@ -65,18 +70,23 @@ def _leading(matrix: Matrix) -> tuple[Floats, Floats]:
     return orthonormal(product)
 
 
-def _families(matrix: Matrix, axes: Floats) -> Codes:
-    """Join close relatives, the closest first, while a family stays within the limit."""
-    size, pairs = matrix.samples, matrix.near_pairs()
-    strangers = np.random.default_rng(0).integers(size, size=(2, _RANDOM_PAIRS))
+def close_among(matrix: Matrix, pairs: Indices, axes: Floats, chance: float) -> Indices:
+    """Return those of the pairs that are close relatives, the closest first. Two strangers pass with this `chance`."""
+    strangers = np.random.default_rng(0).integers(matrix.samples, size=(2, _RANDOM_PAIRS))
     found = matrix.entries(np.hstack([pairs, strangers]), axes).round(9)
     kinships, noise = np.split(found, [pairs.shape[1]])
     spread = np.median(np.abs(noise - np.median(noise))) / NormalDist().inv_cdf(0.75)
-    least = max(_LEAST_KINSHIP, -spread * NormalDist().inv_cdf(2 * _FALSE_PAIRS_PER_SAMPLE / size))
-    closest = np.argsort(-kinships, kind="stable")[: (kinships > least).sum()]
+    least = max(_LEAST_KINSHIP, -spread * NormalDist().inv_cdf(chance))
+    return pairs[:, np.argsort(-kinships, kind="stable")[: (kinships > least).sum()]]
+
+
+def _families(matrix: Matrix, axes: Floats) -> Codes:
+    """Join close relatives, the closest first, while a family stays within the limit."""
+    size = matrix.samples
+    pairs = close_among(matrix, matrix.near_pairs(), axes, 2 * _FALSE_PAIRS_PER_SAMPLE / size)
     heads, members = np.arange(size), dict[int, list[int]]()
     largest = min(_LARGEST_FAMILY, max(2, size // _FEWEST_FAMILIES))
-    for pair in pairs.T[closest].tolist():
+    for pair in pairs.T.tolist():
         one, other = (int(heads[sample]) for sample in pair)
         if one != other and len(joined := members.get(one, [one]) + members.get(other, [other])) <= largest:
             heads[joined], members[one] = one, joined
