@@ -2,6 +2,8 @@
 
 import math
 
+Z_95 = 1.959964
+"""How many standard errors a 95% interval reaches to either side."""
 ALPHA = 0.05
 FINEST_ESTIMATE = 1000
 """An estimated p-value is never below the least that so many permutations give: no smaller one has been checked."""

@@ -20,6 +20,8 @@ from mdr_plugin.inference.regression import score_statistic
 from mdr_plugin.inference.tails import chi_square_tail
 from mdr_plugin.result import Gain, Interaction
 
+TOO_FEW = "Too few cells or samples are filled to tell an interaction from main effects."
+TOO_LARGE = f"With matched sets, times or relatives, the interaction test takes up to {MOST_LEVELS} occupied cells."
 _SPARSE_CELL = 5
 _SPARSE_SHARE = 0.2
 _PREDICTED_P = 0.01
@@ -38,13 +40,9 @@ def assess(dataset: Dataset, model: Sequence[int], searched: int | None = None) 
     gain = information_gain(dataset, model)[0] if called.any() else None
     linked = linkage_of(dataset).holds_linked(model)
     if is_too_large(dataset, cells):
-        reason = (
-            f"With matched sets, times or relatives, the interaction test takes up to {MOST_LEVELS} occupied cells."
-        )
-        return Interaction(gain, None, 0, None, True, close, reason, linked=linked)
+        return Interaction(gain, None, 0, None, True, close, TOO_LARGE, linked=linked)
     if (test := compare(dataset, called, list(calls), [cells])) is None:
-        reason = "Too few cells or samples are filled to tell an interaction from main effects."
-        return Interaction(gain, None, 0, None, True, close, reason, linked=linked)
+        return Interaction(gain, None, 0, None, True, close, TOO_FEW, linked=linked)
     # The search gives one strong factor its luckiest partners, so the bar allows for every choice of them.
     choices = min(searched or math.inf, math.comb(len(dataset.factors) - 1, len(model) - 1))
     cautious, others = test.cautious_p, []

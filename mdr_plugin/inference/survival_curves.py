@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from mdr_plugin.core.contingency import Floats
 from mdr_plugin.core.dataset import FEWEST_SHOWN, Dataset
+from mdr_plugin.core.p_values import Z_95
 from mdr_plugin.inference.adjustment import phenotype_of
 from mdr_plugin.inference.cells import complete_calls, crossed, representatives
 from mdr_plugin.inference.nested import two_groups
@@ -19,7 +20,6 @@ Chosen = NDArray[np.bool_]
 
 _STEPS = 50
 _DECIMALS = 4
-_Z_95 = 1.959964
 _MOST_ERROR = 5.0
 """Of the log hazard ratio. One event in each group gives about 1.4, and a fit that diverged gives hundreds."""
 
@@ -37,7 +37,7 @@ def survival_of(dataset: Dataset, model: Sequence[int], cells: Sequence[Cell]) -
         classified = groups[0] | groups[1]
         found = two_groups(dataset, classified, groups[0][classified])
         if found and found.error < _MOST_ERROR:
-            lower, ratio, upper = (math.exp(found.value + side * _Z_95 * found.error) for side in (-1, 0, 1))
+            lower, ratio, upper = (math.exp(found.value + side * Z_95 * found.error) for side in (-1, 0, 1))
             return Survival(grid.tolist(), high, low, ratio, (lower, upper))
     return Survival(grid.tolist(), high, low)
 

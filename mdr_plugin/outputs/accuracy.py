@@ -3,12 +3,12 @@
 from dataclasses import replace
 from math import exp, inf, sqrt
 
+from mdr_plugin.core.p_values import Z_95
 from mdr_plugin.outputs.exhibits import Exhibit
 from mdr_plugin.outputs.tables import Listing, TextColumn
 from mdr_plugin.outputs.wording import ABSENT, allowances, is_quantitative, number
 from mdr_plugin.result import FittedModel, Result, Table
 
-_Z_95 = 1.959964
 _RATES = ["Balanced accuracy", "Sensitivity", "Specificity"]
 
 
@@ -58,7 +58,7 @@ def odds_ratio(table: Table, samples: float = inf) -> tuple[str, str]:
     if min(counts) <= 0:
         return ABSENT, ABSENT
     ratio = table.tp * table.tn / (table.fp * table.fn)
-    spread = exp(_Z_95 * sqrt(max(1, sum(vars(table).values()) / samples) * sum(1 / count for count in counts)))
+    spread = exp(Z_95 * sqrt(max(1, sum(vars(table).values()) / samples) * sum(1 / count for count in counts)))
     return f"{ratio:,.2f}", f"{ratio / spread:,.2f} to {ratio * spread:,.2f}"
 
 

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Literal
 from mdr_plugin.core.dataset import Account
 from mdr_plugin.core.errors import InputError
 from mdr_plugin.core.p_values import is_significant
+from mdr_plugin.inference.interaction import TOO_FEW
 from mdr_plugin.prediction.choice import Leader, why_no_cells
 from mdr_plugin.prediction.direction import goes_the_same_way
 from mdr_plugin.prediction.matching import MatchedModel, Matcher
@@ -33,7 +34,6 @@ _DISCOVERY = (
     "These samples include some or all of those that the result was fitted on, so they cannot test it. "
     "Leave the discovery samples out with --remove."
 )
-_TOO_FEW = "Too few cells or samples are filled to tell an interaction from main effects."
 _LINKED = "Its variants are linked, so one untyped variant could pass for their interaction in both cohorts."
 
 
@@ -125,7 +125,7 @@ def _tested(
             return replace(row, note="The classified samples do not differ in both label and phenotype.")
         return replace(row, p_value=replication.p_value)
     if replication.cautious_interaction_p is None:
-        return replace(row, note=replication.interaction_note or _TOO_FEW)
+        return replace(row, note=replication.interaction_note or TOO_FEW)
     if not goes_the_same_way(result, model, replicator.trial.dataset, replicator.trial.calls(calls)):
         return replace(row, p_value=1.0, note="The cells do not depart from main effects in the discovery's direction.")
     is_linked = model.interaction and model.interaction.may_tag_one_variant

@@ -8,10 +8,11 @@ from numpy.typing import NDArray
 
 from mdr_plugin.core.dataset import FEWEST_SHOWN, MISSING, Dataset
 from mdr_plugin.core.kinship import Relatedness
+from mdr_plugin.core.p_values import Z_95
 from mdr_plugin.inference import adjustment
 from mdr_plugin.inference.adjustment import phenotype_of, response
 from mdr_plugin.inference.cells import crossed, representatives
-from mdr_plugin.inference.interaction import MOST_LEVELS, is_sparse, is_too_large
+from mdr_plugin.inference.interaction import TOO_LARGE, is_sparse, is_too_large
 from mdr_plugin.inference.nested import compare, two_groups
 from mdr_plugin.inference.tails import SMALLEST_P
 from mdr_plugin.outputs.design import assumption, regression_of
@@ -25,7 +26,6 @@ from mdr_plugin.result.naming import is_rank_normal
 
 HIGH, LOW, UNCLASSIFIED = range(3)
 RISKS = {HIGH: "high", LOW: "low", UNCLASSIFIED: None}
-_Z_95 = 1.959964
 
 
 @dataclass(frozen=True)
@@ -222,7 +222,7 @@ def _regression(trial: Trial, risks: NDArray[np.uint8]) -> tuple[Effect | None, 
         # Where one group has every event, the ratio has no estimate, but the test holds.
         test = compare(dataset, samples, [], [chosen])
         return None, _one_sided(test.p_value, response(dataset).weights[samples][chosen].sum()) if test else None
-    slope, margin = found.value, _Z_95 * found.error
+    slope, margin = found.value, Z_95 * found.error
     p_value = _one_sided(found.p_value, slope)
     if phenotype_of(dataset).quantitative:
         shown = min(high.sum(), (~high).sum()) >= FEWEST_SHOWN
@@ -248,8 +248,7 @@ def _with_interaction(replication: Replication, trial: Trial, calls: NDArray[np.
     if len(calls) < 2 or not called.any():
         return replication
     if is_too_large(trial.dataset, cells):
-        note = f"With matched sets, times or relatives, the interaction test takes up to {MOST_LEVELS} occupied cells."
-        return replace(replication, interaction_note=note)
+        return replace(replication, interaction_note=TOO_LARGE)
     test = compare(trial.dataset, trial.with_given(called), list(map(trial.levels, calls)), [trial.levels(cells)])
     if test is None:
         return replication
