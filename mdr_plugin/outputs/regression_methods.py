@@ -49,8 +49,7 @@ def _residual(result: Result, text: Methods) -> str:
     sets = f"matched set of {data.matched}"
     if data.time:
         residual, cox = f"martingale residual {text.cite(references.THERNEAU)}", text.cite(references.COX)
-        groups = [f"stratum of {data.strata}"] * bool(data.strata) + [sets] * bool(data.matched)
-        baselines = f" and a baseline hazard for each {listed(groups)}" if groups else ""
+        baselines = f" and a baseline hazard for each stratum of {data.strata}" if data.strata else ""
         return f"{residual} from {regression} {cox}{on}, with Efron's method for ties{baselines}"
     if data.matched and is_quantitative(result):
         return f"residual from {regression}{on}, with a term for each {sets}"

@@ -103,9 +103,7 @@ def cohort(result: Result) -> str:
         return f"{counted(data.samples, 'sample')}{sets} with the quantitative trait {data.phenotype}{scores}"
     marker = data.phenotype if data.case is None else f"{data.phenotype} = {data.case}"
     if data.time:
-        return (
-            f"{counted(data.cases, 'event')} ({marker}) and {data.controls:,} censored{sets}, followed for {data.time}"
-        )
+        return f"{counted(data.cases, 'event')} ({marker}) and {data.controls:,} censored, followed for {data.time}"
     return f"{counted(data.cases, 'case')} ({marker}) and {counted(data.controls, 'control')}{sets}"
 
 
