@@ -11,7 +11,6 @@ from statsmodels.duration.hazard_regression import PHReg
 
 import mdr_plugin
 from mdr_plugin import predict
-from mdr_plugin.prediction import replication as module
 from mdr_plugin.prediction.outputs import summarise, write_prediction
 
 
@@ -106,7 +105,7 @@ def test_too_many_cells_are_not_tested_for_interaction(people, monkeypatch):
     monkeypatch.setattr("mdr_plugin.inference.interaction.MOST_LEVELS", 4)
     prediction = predict(result, people(2))
     assert (prediction.replication.interaction_p, prediction.replication.p_value < 0.05) == (None, True)
-    assert f"up to {module.MOST_LEVELS} occupied cells" in " ".join(summarise(prediction).split())
+    assert "up to 256 occupied cells" in " ".join(summarise(prediction).split())
 
 
 @pytest.mark.parametrize(("risk", "replicates"), [("high", True), ("low", False)])
