@@ -7,21 +7,11 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
+import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
-from mdr_plugin.core.dataset import (
-    Account,
-    Background,
-    Covariate,
-    Credit,
-    Dataset,
-    Factor,
-    InputFile,
-    Origin,
-    Phenotype,
-    Tally,
-)
+from mdr_plugin.core.dataset import Account, Background, Covariate, Dataset, Factor, Origin, Phenotype
 from mdr_plugin.core.errors import InputError, UsageError
 from mdr_plugin.core.files import written_whole
 from mdr_plugin.plugins.options import digests_of, files_of, flag_of, given_to
@@ -122,16 +112,12 @@ def _dataset(header: dict[str, Any], calls: NDArray[np.uint8], background: Backg
         levels = None if held["levels"] is None else tuple(held["levels"])
         return Covariate(held["name"], np.array(held["values"], np.float64), levels)
 
-    account, phenotype = header["account"], header["phenotype"]
-    tallies = {name: Tally(**account[name]) for name in ("samples", "variants")}
-    files = [InputFile(**file) for file in account["files"]]
-    credits = {reader: Credit(**words) for reader, words in account.get("credits", {}).items()}
-    factors = _factors(header["factors"])
+    phenotype, factors = header["phenotype"], _factors(header["factors"])
     return Dataset(
         header["sample_ids"],
         factors,
         calls.reshape(len(factors), -(-len(header["sample_ids"]) // 4)),
-        Account(**account | tallies | {"files": files, "credits": credits}),
+        msgspec.convert(header["account"], Account),
         phenotype and Phenotype(**phenotype | {"values": np.array(phenotype["values"], np.float64)}),
         {int(index): np.array(levels, np.uint8) for index, levels in header["exposures"].items()},
         list(map(covariate, header["covariates"])),
