@@ -19,6 +19,7 @@ from mdr_plugin.core.interrupts import insistent_interrupts
 INTERRUPTED = 130
 _COMMANDS = {
     "run": "Search a cohort for the best models, and test them.",
+    "check": "Check a run's options, columns and samples, with no search.",
     "inspect": "Show the cells, effects and interaction test of named models.",
     "predict": "Apply a result's model to another cohort.",
     "report": "Draw a result's report again.",

@@ -13,11 +13,17 @@ from mdr_plugin.plugins.settings import Method
 GENOTYPES = click.argument("genotypes", metavar="GENOTYPES...", nargs=-1, required=True, type=PATH)
 
 
+def method_files(host: Host, method: Method) -> dict[Path, str]:
+    """Return the plugin files and the files that the method's options name, each with its role."""
+    files = dict.fromkeys(host.plugin_files, "plugin")
+    for holder in (method.settings, *method.plugins.values()):
+        files |= {path: name.replace("_", " ") for name, paths in files_of(holder).items() for path in paths}
+    return files
+
+
 def files_named(host: Host, method: Method, *values: object) -> list[Path]:
-    """Return the plugin files, the files that the method's options name, and those of `values` that are paths."""
-    holders = method.settings, *method.plugins.values()
-    of_method = (path for holder in holders for paths in files_of(holder).values() for path in paths)
-    return [value for value in (*host.plugin_files, *values, *of_method) if isinstance(value, Path)]
+    """Return the method's files, and those of `values` that are paths."""
+    return [value for value in (*method_files(host, method), *values) if isinstance(value, Path)]
 
 
 def files_read(dataset: Dataset) -> list[Path]:

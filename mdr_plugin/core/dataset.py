@@ -67,6 +67,8 @@ class InputFile:
     role: str
     path: str
     size: int
+    origin: str | None = None
+    """Where a pipeline staged it from. A bare name if an earlier step made it."""
 
 
 @dataclass(frozen=True)
@@ -75,6 +77,20 @@ class Credit:
 
     sentence: str
     citation: str
+
+
+@dataclass(frozen=True)
+class Step:
+    """What a pipeline did to the genotypes before they were read."""
+
+    name: str
+    program: str
+    options: str
+    samples: Tally
+    variants: Tally
+    commands: list[str] = field(default_factory=list)
+    """Lines for a shell that repeat it."""
+    citation: str = ""
 
 
 @dataclass(frozen=True)
@@ -91,6 +107,7 @@ class Account:
     """The reading options that differ from their defaults, by keyword, as JSON values."""
     notes: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
+    steps: list[Step] = field(default_factory=list)
     credits: dict[str, Credit] = field(default_factory=dict)
     """By the reader's name."""
 

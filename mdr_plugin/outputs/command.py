@@ -2,7 +2,9 @@
 
 import shlex
 from collections.abc import Iterator
+from pathlib import Path
 
+from mdr_plugin.outputs.wording import printable
 from mdr_plugin.plugins.options import flag_of
 from mdr_plugin.result import Result
 
@@ -14,9 +16,8 @@ _WIDTH = 96
 
 def arguments(result: Result) -> list[list[str]]:
     """The words after `mdr run`, each flag grouped with its value. Empty if the data came from no file."""
-    genotypes = [
-        file.path for file in result.account.files if file.role == "genotypes" and not file.path.endswith(_COMPANIONS)
-    ]
+    files = result.account.files
+    genotypes = [file.path for file in files if file.role == "genotypes" and not file.path.endswith(_COMPANIONS)]
     if not genotypes:
         return []
     plugin_files = {text.partition(_FILE_DIGEST)[0] for text in result.versions.values() if _FILE_DIGEST in text}
@@ -25,18 +26,32 @@ def arguments(result: Result) -> list[list[str]]:
     options.setdefault("p_values", result.p_values)
     options.setdefault("kinship", "none")
     options["out"] = "rerun"
-    return [genotypes, *(words for name, value in options.items() for words in _flags(name, value))]
+    # A result knows a plugin file by its name alone.
+    origins = {Path(file.path).name if file.role == "plugin" else file.path: file.origin for file in files}
+    groups = [genotypes, *(words for name, value in options.items() for words in _flags(name, value))]
+    return [[origins.get(word) or word for word in words] for words in groups]
 
 
 def command(result: Result) -> str | None:
-    groups = arguments(result)
+    """The pipeline's steps come first, if there were any."""
+    if not (groups := arguments(result)):
+        return None
     lines = ["mdr run"]
-    for text in map(shlex.join, groups):
+    for text in (*map(shlex.quote, groups[0]), *map(shlex.join, groups[1:])):
         if len(lines[-1]) + len(text) < _WIDTH:
             lines[-1] += f" {text}"
         else:
             lines.append(f"    {text}")
-    return " \\\n".join(lines) if groups else None
+    return "\n".join([*_earlier(result), " \\\n".join(lines)])
+
+
+def _earlier(result: Result) -> list[str]:
+    account = result.account
+    commands = [line for step in account.steps for line in step.commands]
+    made = dict.fromkeys(file.origin for file in account.files if file.origin and "/" not in file.origin)
+    if made and not commands:
+        return [printable(f"# First fetch what earlier steps of the pipeline made: {', '.join(made)}")]
+    return commands
 
 
 def _flags(name: str, value: object) -> Iterator[list[str]]:

@@ -6,6 +6,7 @@ from mdr_plugin.core.p_values import ALPHA
 from mdr_plugin.outputs import references, regression_methods
 from mdr_plugin.outputs.paragraph import Methods
 from mdr_plugin.outputs.wording import (
+    capital,
     cohort,
     counted,
     covariate_names,
@@ -13,6 +14,7 @@ from mdr_plugin.outputs.wording import (
     is_quantitative,
     kinship_allowed_for,
     labeller_name,
+    listed,
     measure_name,
     models_searched,
     order_span,
@@ -28,6 +30,7 @@ from mdr_plugin.result import InteractionSearch, Result
 def methods(result: Result) -> Methods:
     text = Methods()
     for topic in (
+        _steps,
         _search,
         regression_methods.weights,
         _labels,
@@ -41,6 +44,21 @@ def methods(result: Result) -> Methods:
     ):
         topic(result, text)
     return text
+
+
+def _steps(result: Result, text: Methods) -> None:
+    for step in result.account.steps:
+        tallies = {"sample": step.samples, "variant": step.variants}
+        kept = " and ".join(f"{one.analysed:,} of {counted(one.read, noun)}" for noun, one in tallies.items())
+        source = f" {text.cite(step.citation)}" if step.citation else ""
+        text.say(f"{capital(step.name)} with {step.program}{source} ({step.options}) kept {kept}.")
+        if left_out := [
+            f"{counted(count, noun)} ({reason})"
+            for noun, one in tallies.items()
+            for reason, count in one.left_out.items()
+            if count
+        ]:
+            text.say(f"It left out {listed(left_out)}.")
 
 
 def _search(result: Result, text: Methods) -> None:

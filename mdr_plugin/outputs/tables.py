@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from mdr_plugin.core.dataset import Tally
+from mdr_plugin.core.dataset import Account
 from mdr_plugin.core.p_values import is_significant
 from mdr_plugin.outputs.design import regression_of
 from mdr_plugin.outputs.wording import (
@@ -243,9 +243,13 @@ def two_way(result: Result, table: Table) -> Listing:
     )
 
 
-def tally(title: str, counts: Tally) -> Listing:
-    left_out = {f"Left out: {reason}": count for reason, count in counts.left_out.items() if count}
-    rows = {"Read": counts.read, **left_out, "Analysed": counts.analysed}
+def tally(title: str, account: Account) -> Listing:
+    """Of the samples or the variants, from the first step of a pipeline on."""
+    tallies = [getattr(holder, title.lower()) for holder in (*account.steps, account)]
+    rows = {"Read": tallies[0].read}
+    for by, counts in zip([*(f" by {step.name}" for step in account.steps), ""], tallies, strict=True):
+        rows |= {f"Left out{by}: {reason}": count for reason, count in counts.left_out.items() if count}
+    rows["Analysed"] = tallies[-1].analysed
     return Listing([_words(title, list(rows)), _counts("Number", list(rows.values()))], {len(rows) - 1})
 
 
@@ -270,6 +274,6 @@ def input_files(result: Result) -> Listing:
     files = result.account.files
     return Listing.of(
         _words("Input", [capital(file.role) for file in files]),
-        _words("File", [file.path for file in files]),
+        _words("File", [file.origin or file.path for file in files]),
         _counts("Bytes", [file.size for file in files]),
     )

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mdr_plugin.core.dataset import Account, Dataset, Factor, Origin, Tally
+from mdr_plugin.core.dataset import Account, Dataset, Factor, Origin, Phenotype, Tally
 from mdr_plugin.core.errors import InputError, MdrError, PluginError, UsageError
 from mdr_plugin.plugins.reader import Reader, Samples
 from mdr_plugin.readers.checks import check_samples
@@ -75,6 +75,21 @@ def read_dataset(
     journal = Journal()
     files = _genotype_files(paths, options, readers, journal)
     return assemble(files, options, journal, need_phenotype, fitted, background)
+
+
+def read_phenotype(paths: Sequence[Path], options: ReadOptions, readers: Sequence[Reader]) -> Phenotype:
+    """Join the samples to their columns as `read_dataset` does, with the same errors, but read no variant."""
+    if any(map(is_pack, paths)):
+        phenotype = read_dataset(paths, options, readers).phenotype
+    else:
+        journal = Journal()
+        files = _genotype_files(list(paths), options, readers, journal)
+        samples, ids = _samples(files[0], options)
+        for file in files[1:]:
+            _places(ids, _samples(file, options)[1])
+        phenotype = gather_people(samples, ids, options, True, None, journal).phenotype
+    assert phenotype
+    return phenotype
 
 
 def read_ids(path: Path, options: ReadOptions, readers: Sequence[Reader]) -> Ids:
