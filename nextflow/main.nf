@@ -1,13 +1,15 @@
 #!/usr/bin/env nextflow
 
-// Optional PLINK 2 QC and pruning, MDR in parts, and MultiQC, for each row of a samplesheet.
+// For each row of a samplesheet: a check, optional PLINK 2 QC and pruning, MDR in parts, and replication. Then MultiQC.
 
-include { MDR                      } from '../subworkflows/mdrplugin/mdr/main'
-include { checkedParams ; usage    } from './checks/params'
-include { readSamplesheet          } from './checks/samplesheet'
-include { joinWords ; splitWords   } from './checks/words'
-include { MULTIQC                  } from './modules/multiqc/main'
-include { PLINK2_PRUNE ; PLINK2_QC } from './modules/plink2/main'
+include { MDR_CHECK                                   } from '../modules/mdrplugin/mdr/check/main'
+include { MDR_GATHER                                  } from '../modules/mdrplugin/mdr/gather/main'
+include { MDR                                         } from '../subworkflows/mdrplugin/mdr/main'
+include { checkedParams ; usage                       } from './checks/params'
+include { readSamplesheet                             } from './checks/samplesheet'
+include { MULTIQC                                     } from './modules/multiqc/main'
+include { publish ; publishQc ; removeStale ; outcome } from './publishing'
+include { QC                                          } from './qc/main'
 
 workflow {
     if (params.help.toString() != 'false') {
@@ -15,63 +17,59 @@ workflow {
     }
     else {
         def settings = checkedParams(params)
-        def sheet = readSamplesheet(file(settings.input.toString(), glob: false), settings.mdr_args, settings.qc || settings.prune)
-        COHORTS(channel.fromList(sheet.cohorts), sheet.plugins, settings)
+        def sheet = readSamplesheet(file(settings.input.toString(), glob: false), settings)
+        COHORTS(sheet.rows, sheet.plugins, settings)
     }
 }
 
 workflow COHORTS {
     take:
-    cohorts
+    rows
     plugins
     settings
 
     main:
-    genotypes = cohorts.map { meta, files, _pheno, _covar -> [meta.subMap('id'), files] }
-    if (settings.qc || settings.prune) {
-        genotypes = PLINK2_QC(genotypes, settings.qc ? joinWords(splitWords(settings.qc_args, '--qc_args')) : '').genotypes
-        publish(PLINK2_QC.out.log)
-    }
-    if (settings.prune) {
-        genotypes = PLINK2_PRUNE(genotypes, joinWords(splitWords(settings.prune_args, '--prune_args'))).genotypes
-        publish(PLINK2_PRUNE.out.log)
-    }
+    // Nothing else starts until every row is checked, so that all the sheet's faults show in the first minute.
+    MDR_CHECK(channel.fromList(rows.collectMany { row -> row.checks }), plugins)
+    sound = MDR_CHECK.out.log
+        .map { meta, _log -> meta }
+        .toList()
+        .flatMap { passed -> rows.findAll { row -> row.checks.every { check -> check.first() in passed } } }
 
-    // QC sees only the ID, so that new MDR options do not make -resume repeat it.
-    cleaned = cohorts
-        .map { meta, _files, pheno, covar -> [meta.subMap('id'), meta, pheno, covar] }
-        .join(genotypes)
-        .map { _id, meta, pheno, covar, files -> [meta, files, pheno, covar] }
-    MDR(cleaned, settings.parts, plugins)
+    if (settings.qc || settings.prune) {
+        QC(sound.map { row -> row.for_plink }.unique(), settings)
+        cleaned = sound
+            .map { row -> [row.for_plink.key, row] }
+            .combine(QC.out, by: 0)
+            .map { _key, row, qc -> row + qc }
+    }
+    else {
+        cleaned = sound
+    }
+    cleaned.filter { row -> row.steps }.subscribe { row -> publishQc(row) }
+
+    MDR(cleaned.map { row -> [row.meta, row.genotypes, row.pheno, row.covar, row.subMap('replication', 'steps')] }, settings.parts, plugins)
     publish(MDR.out.result.mix(MDR.out.report, MDR.out.figures, MDR.out.tables, MDR.out.multiqc, MDR.out.logs))
-    MDR.out.tables.subscribe { meta, tables -> removeStale(meta, tables, settings) }
+    publish(MDR.out.replication.mix(MDR.out.replication_tables, MDR.out.replication_logs))
+    MDR.out.report
+        .join(MDR.out.tables)
+        .join(MDR.out.replication, remainder: true)
+        .filter { outputs -> outputs[1] }
+        .subscribe { meta, _report, tables, replication -> removeStale(meta, tables, replication, settings) }
+
+    MDR_GATHER(
+        MDR.out.result
+            .join(MDR.out.replication, remainder: true)
+            .toList()
+            .map { finished -> outcome(rows, finished) }
+    )
 
     if (!settings.skip_multiqc) {
-        MULTIQC(MDR.out.multiqc.map { _meta, summary -> summary }.collect(sort: { summary -> summary.name }))
+        MULTIQC(MDR_GATHER.out.multiqc.map { _meta, summary -> summary })
     }
 
     channel.topic('versions')
         .map { versions -> versions.text }
         .unique()
         .collectFile(name: 'versions.yml', sort: true, storeDir: "${params.outdir}/pipeline_info")
-}
-
-// Not publishDir on MDR_MERGE, which would also publish the unfinished rounds of --signals.
-def publish(outputs) {
-    outputs.subscribe { meta, files ->
-        [files].flatten().each { output -> output.copyTo(folderOf(meta) / output.name) }
-    }
-}
-
-// An earlier run's tables or QC would pass for this one's.
-def removeStale(meta, tables, settings) {
-    def made = ['signals.tsv', 'interactions.tsv', 'effects.tsv'].collectEntries { ending ->
-        [ending, tables.any { table -> table.name.endsWith('.' + ending) }]
-    }
-    made += ['qc.log': settings.qc || settings.prune, 'prune.log': settings.prune]
-    made.findAll { _ending, is_made -> !is_made }.keySet().each { ending -> folderOf(meta).resolve("${meta.id}.${ending}").delete() }
-}
-
-def folderOf(meta) {
-    file(params.outdir.toString(), glob: false) / meta.id
 }

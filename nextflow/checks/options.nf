@@ -42,8 +42,9 @@ def checkWord(option, word, where) {
         '--threads': 'Use --part_cpus.',
         '--condition': 'Use --signals, and the pipeline runs the rounds.',
         '--checkpoint': 'Use -resume.',
-        '--pheno': "Use the samplesheet's pheno column.",
-        '--covar': "Use the samplesheet's covar column.",
+        '--pheno': "Use the samplesheet's pheno column, or replication_pheno.",
+        '--covar': "Use the samplesheet's covar column, or replication_covar.",
+        '--discovery': 'Leave it out.',
     ]
     if (reserved.containsKey(word)) {
         error("${where} holds ${word}, which the pipeline sets itself. ${reserved[word]}")
@@ -55,7 +56,7 @@ def checkWord(option, word, where) {
 
 // A plugin's options are unknown here, so any value that looks like a path and names a file counts as one.
 def namesFile(option, word, folder) {
-    def known = ['--keep', '--remove', '--extract', '--exclude', '--regions-file', '--fold-file', '--require-file', '--between', '--genes']
+    def known = ['--keep', '--remove', '--extract', '--exclude', '--regions-file', '--fold-file', '--require-file', '--between', '--genes', '--sample']
     option in known || (option.startsWith('--') && (option.endsWith('-file') || word =~ '[./]' && locate(word, folder).isFile()))
 }
 

@@ -1,5 +1,7 @@
 // The pipeline's parameters, held to nextflow_schema.json without a plugin, since plugins need a network.
 
+include { splitWords } from './words'
+
 def declared() {
     def schema = new groovy.json.JsonSlurper().parseText(projectDir.resolve('nextflow_schema.json').text)
     schema['$defs'].values().collectEntries { group ->
@@ -14,7 +16,7 @@ def usage() {
     (['nextflow run nextflow/main.nf --input SHEET.csv --outdir DIR [options]', ''] + lines).join('\n')
 }
 
-// Returns the parameters with each flag as a boolean: Groovy takes the string 'false' for true.
+// Returns the parameters with PLINK's as words, and each flag as a boolean: Groovy takes the string 'false' for true.
 def checkedParams(typed) {
     def rules = declared()
     def flags = rules.findAll { _name, rule -> rule.type == 'boolean' }.keySet()
@@ -29,7 +31,8 @@ def checkedParams(typed) {
     if (faults) {
         error(faults.join('\n'))
     }
-    given + flags.collectEntries { name -> [name, given[name].toString() == 'true'] }
+    def settings = given + flags.collectEntries { name -> [name, given[name].toString() == 'true'] }
+    settings + [filters: settings.qc ? splitWords(given.qc_args ?: '', '--qc_args') : [], window: splitWords(given.prune_args ?: '', '--prune_args')]
 }
 
 // In `--qc --mdr_args='--order 3'`, Nextflow takes the second word for the value of --qc, because it holds a space.

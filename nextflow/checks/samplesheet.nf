@@ -1,24 +1,68 @@
 // The samplesheet, read and checked whole before any task starts.
 
-include { stageable                        } from '../../subworkflows/mdrplugin/mdr/checks'
-include { existing ; locate ; parseOptions } from './options'
-include { joinWords                        } from './words'
+include { genotypeSources ; forPlink } from './genotypes'
+include { existing ; parseOptions    } from './options'
+include { inherited                  } from './replication'
+include { joinWords ; without        } from './words'
 
-// Returns the inputs of the MDR subworkflow: a cohort for each row, and the plugin files.
-def readSamplesheet(sheet, mdr_args, for_plink) {
-    def shared = parseOptions(mdr_args, launchDir, '--mdr_args')
+// Returns the rows, each with what the steps of the pipeline need of it, and the plugin files.
+def readSamplesheet(sheet, settings) {
+    def shared = parseOptions(settings.mdr_args, launchDir, '--mdr_args')
+    shared.words.addAll(0, settings.pcs ? ['--pcs', settings.pcs.toString()] : [])
     def rows = readRows(sheet)
     def repeated = rows.groupBy { row -> row.id.toLowerCase() }.values().find { namesakes -> namesakes.size() > 1 }
     if (repeated?.first()?.id) {
         error("${repeated[1].where}: the id '${repeated[1].id}' is also on line ${repeated[0].line}. Give each row its own.")
     }
-    def cohorts = rows.collect { row ->
-        checkId(row)
-        def genotypes = genotypeFiles(row, sheet.parent, for_plink)
-        def tables = ['pheno', 'covar'].collect { column -> row[column] ? existing(row[column], sheet.parent, "${row.where}, ${column}") : [] }
-        [metaOf(row, shared, sheet.parent), genotypes] + tables
+    [rows: rows.collect { row -> analysisOf(row, shared, settings, sheet.parent) }, plugins: shared.plugins]
+}
+
+def analysisOf(row, shared, settings, folder) {
+    checkId(row)
+    def cohort = cohortOf(row, ['genotypes', 'pheno', 'covar', 'mdr_args'], shared, folder)
+    cohort.words.addAll(row.pheno_name ? ['--pheno-name', row.pheno_name] : [])
+    def analysis = cohort.subMap('genotypes', 'pheno', 'covar') + [checks: [checkOf(row.id, cohort)]]
+    if (settings.qc || settings.prune) {
+        analysis.for_plink = forPlink(cohort, settings.filters, "${row.where}, genotypes")
+        // These change the IDs or columns, which then cannot be checked until PLINK has run.
+        if (settings.filters.any { word -> word ==~ /--(double-id|const-fid|id-delim|idspace-to|update-\w+|pheno|1)/ }) {
+            analysis.checks = []
+        }
     }
-    [cohorts: cohorts, plugins: shared.plugins]
+    def words = analysis.for_plink ? without(cohort.words, ['--sample', '--format']) : cohort.words
+    analysis.meta = [id: row.id, mdr_args: joinWords(words), mdr_files: cohort.files]
+    if (row.replication) {
+        def second = cohortOf(row, ['replication', 'replication_pheno', 'replication_covar', 'replication_args'], [words: [], files: []], folder)
+        second.words.addAll(0, inherited(cohort.words, second, row.where))
+        analysis.replication = second.subMap('genotypes', 'pheno', 'covar') + [mdr_args: joinWords(second.words), mdr_files: second.files]
+        analysis.checks.add(checkOf("${row.id} replication", second + [words: without(second.words, ['--model', '--signal', '--counted', '--verdict'])]))
+    }
+    else if (row.any { column, value -> column.startsWith('replication_') && value }) {
+        error("${row.where}: the replication column is empty, but others that describe it are not. Name that cohort's genotypes there.")
+    }
+    analysis
+}
+
+// The columns are those of the genotypes, the phenotypes, the covariates and the options.
+def cohortOf(row, columns, shared, folder) {
+    def places = columns.collect { column -> "${row.where}, ${column}" }
+    def own = parseOptions(row[columns[3]], folder, places[3])
+    if (own.plugins) {
+        error("${row.where}: ${columns[3]} holds --plugin. Plugins serve every row, so name them in --mdr_args.")
+    }
+    def found = genotypeSources(row[columns[0]], folder, places[0])
+    def files = (shared.files + own.files + found.samples).collect { path -> path.normalize() }.unique()
+    def namesakes = files.groupBy { path -> path.name }.values().find { group -> group.size() > 1 }
+    if (namesakes) {
+        error("${row.where}: the options name ${namesakes.join(' and ')}. A task holds them in one folder, so rename one.")
+    }
+    def tables = [1, 2].collect { at -> row[columns[at]] ? existing(row[columns[at]], folder, places[at]) : [] }
+    def words = shared.words + own.words + found.samples.collectMany { path -> ['--sample', path.name] }
+    [sources: found.sources, genotypes: found.sources.flatten(), pheno: tables[0], covar: tables[1], words: words, files: files]
+}
+
+def checkOf(id, cohort) {
+    [[id: id.toString()], cohort.genotypes, cohort.pheno, cohort.covar, joinWords(cohort.words), cohort.files]
 }
 
 def readRows(sheet) {
@@ -53,7 +97,7 @@ def cellsOf(text, separator) {
 }
 
 def checkHeader(header, sheet) {
-    def known = ['id', 'genotypes', 'pheno', 'pheno_name', 'covar', 'mdr_args']
+    def known = ['id', 'genotypes', 'pheno', 'pheno_name', 'covar', 'mdr_args', 'replication', 'replication_pheno', 'replication_covar', 'replication_args']
     if (!header.containsAll(['id', 'genotypes']) || !known.containsAll(header) || header.toSet().size() < header.size()) {
         error("""${sheet.name} has the columns ${header}. It needs id and genotypes, and may have ${known.drop(2).join(', ')}, each once.
             |Save it as UTF-8 text with commas between the columns, or with tabs under a name that ends in .tsv.""".stripMargin())
@@ -64,68 +108,7 @@ def checkId(row) {
     if (!(row.id ==~ /\w[\w.+-]{0,99}/)) {
         error("${row.where}: the id is '${row.id}'. It names files, so use up to 100 letters, digits and ._+-, starting with a letter or digit.")
     }
-    if (row.id ==~ /(?i)multiqc|pipeline_info|.*_mqc/) {
+    if (row.id ==~ /(?i)multiqc|pipeline_info|summary\.tsv|.*_mqc/) {
         error("${row.where}: the id '${row.id}' would clash with the pipeline's own outputs. Choose another.")
     }
-}
-
-def metaOf(row, shared, folder) {
-    def own = parseOptions(row.mdr_args, folder, "${row.where}, mdr_args")
-    if (own.plugins) {
-        error("${row.where}: mdr_args holds --plugin. Plugins serve every row, so name them in --mdr_args.")
-    }
-    def files = (shared.files + own.files).collect { path -> path.normalize() }.unique()
-    def namesakes = files.groupBy { path -> path.name }.values().find { group -> group.size() > 1 }
-    if (namesakes) {
-        error("${row.where}: the options name ${namesakes.join(' and ')}. A task holds them in one folder, so rename one.")
-    }
-    def words = shared.words + own.words + (row.pheno_name ? ['--pheno-name', row.pheno_name] : [])
-    [id: row.id, mdr_args: joinWords(words), mdr_files: files]
-}
-
-def genotypeFiles(row, folder, for_plink) {
-    def where = "${row.where}, genotypes"
-    if (!row.genotypes) {
-        error("${where}: the value is empty. Name a VCF, a BCF, a PLINK fileset or a table.")
-    }
-    def names = row.genotypes.tokenize(';').collect { name -> name.trim() }
-    def sources = names.collect { name -> existing(leadingFile(name, folder, where), folder, where) }.unique()
-    if (for_plink && (sources.size() > 1 || !(sources.first().name =~ /\.(bed|pgen|bcf|vcf)(\.b?gz)?$/))) {
-        error("${where}: --qc and --prune need one VCF, BCF, .bed or .pgen, but found ${row.genotypes}.")
-    }
-    sources.collectMany { source -> [source] + companions(source, where) }
-}
-
-def filesets() {
-    [bed: ['bim', 'fam'], pgen: ['pvar', 'psam'], ped: ['map'], tped: ['tfam']]
-}
-
-// A fileset may be named by its prefix or by any of its files.
-def leadingFile(name, folder, where) {
-    def plain = name.replaceFirst('[.]zst$', '')
-    def fileset = filesets().find { _leader, members -> members.any { extension -> plain.endsWith('.' + extension) } }
-    if (fileset) {
-        def leader = plain.replaceFirst('[^.]+$', fileset.key)
-        def pgen = plain.replaceFirst('[^.]+$', 'pgen')
-        return fileset.key == 'bed' && !locate(leader, folder).isFile() && locate(pgen, folder).isFile() ? pgen : leader
-    }
-    if (locate(name, folder).isFile()) {
-        return name
-    }
-    def found = filesets().keySet().collect { leader -> name + '.' + leader }.findAll { leader -> locate(leader, folder).isFile() }
-    if (found.size() > 1) {
-        error("${where}: the prefix ${name} fits ${found.join(' and ')}. Name one of them.")
-    }
-    found ? found.first() : name
-}
-
-def companions(source, where) {
-    def indexes = ['.tbi', '.csi'].collect { ending -> source.resolveSibling(source.name + ending) }
-    // --make-bpgen writes a .bim and .fam beside the .pgen.
-    def beside = ['pvar', 'pvar.zst', 'bim'].find { extension -> source.resolveSibling("${source.baseName}.${extension}").isFile() }
-    def members = filesets().getOrDefault(source.extension == 'pgen' && beside == 'bim' ? 'bed' : source.extension, []).collect { extension ->
-        def choices = ['', '.zst'].collect { ending -> source.resolveSibling("${source.baseName}.${extension}${ending}") }
-        choices.find { path -> path.isFile() } ?: error("${where}: ${source.name} needs ${choices.first().name} beside it.")
-    }
-    (members + indexes.findAll { path -> path.isFile() }).collect { path -> stageable(path) }
 }

@@ -10,5 +10,19 @@ def splitWords(text, where) {
 }
 
 def joinWords(words) {
-    words.collect { word -> word ==~ /[\w.,:=+-]+/ ? word : "'" + word.replace("'", "'\\''") + "'" }.join(' ')
+    words.collect { word -> word ==~ /[\w.,:=+\/-]+/ ? word : "'" + word.replace("'", "'\\''") + "'" }.join(' ')
+}
+
+// The words after the last use of a flag, up to the next flag.
+def valuesOf(words, flag) {
+    flag in words ? words.drop(words.lastIndexOf(flag) + 1).takeWhile { word -> !word.startsWith('--') } : []
+}
+
+// Each flag with its values.
+def optionsIn(words) {
+    words.inject([]) { options, word -> word.startsWith('--') || !options ? options + [[word]] : options.init() + [options.last() + [word]] }
+}
+
+def without(words, flags) {
+    optionsIn(words).findAll { option -> !(option.first() in flags) }.flatten()
 }

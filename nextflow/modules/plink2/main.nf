@@ -1,86 +1,73 @@
-process PLINK2_QC {
-    tag "${meta.id}"
+// Finds what PLINK must be told of a file: its dosages, and whether it has chromosomes numbered 23 to 26.
+process PLINK2_PROBE {
+    tag "${name}"
+    label 'process_single'
+
+    conda "${moduleDir}/environment.yml"
+    container "mdr-plugin:0.1.0"
+
+    input:
+    tuple val(id), val(name), path(files), val(probe)
+
+    output:
+    tuple val(id), path("traits.txt"), emit: traits
+
+    script:
+    def source = './' + [files].flatten().first().toStringEscape()
+    // Callers of sequence data write a GP of Phred scores, which is no dosage.
+    def dosages = [
+        vcf: "gzip -cdf ${source} | LC_ALL=C sed -nE '/^#CHROM/q; /[Pp]hred/d; s/^##FORMAT=<ID=(DS|GP),.*/\\1/p'",
+        pgen: "plink2 --pgen ${source} --pgen-info ${resourceFlags(task)} > /dev/null 2>&1 && grep -i dosage plink2.log | grep -qv 'No dosages' && echo dosages",
+    ]
+    def numbered = "plink2 ${probe.input} --chr-set 95 --chr-override file --chr 23-26 --write-snplist ${resourceFlags(task)} > /dev/null 2>&1"
+    // A fault in the file is left for the next step, whose message is shown.
+    """
+    {
+        ${dosages.getOrDefault(probe.format.replace('bcf', 'vcf'), 'false')} || true
+        ${probe.input ? numbered : 'false'} && echo numbered || true
+    } > traits.txt
+    """
+
+    stub:
+    """
+    touch traits.txt
+    """
+}
+
+process PLINK2 {
+    tag "${name}"
     label 'process_low'
 
     conda "${moduleDir}/environment.yml"
     container "mdr-plugin:0.1.0"
 
     input:
-    tuple val(meta), path(files, stageAs: 'genotypes/*')
-    val filters
+    tuple val(id), val(name), path(files), val(commands)
 
     output:
-    tuple val(meta), path("${meta.id}.qc.{pgen,pvar,psam}"), emit: genotypes
-    tuple val(meta), path("${meta.id}.qc.log"), emit: log
+    tuple val(id), path("{${name}.pgen,${name}.pvar,${name}.psam,${name}.smiss,${name}.snplist,${name}.logs,*.mindrem.id}", arity: '1..*'), emit: files
     path "versions.yml", topic: versions
 
     script:
-    // Half calls, failed FILTERs and unnamed variants are treated as `mdr` treats them.
+    // One chromosome may well be left with no variant. It then has no fileset.
     """
-    plink2 \\
-        ${inputFlags([files].flatten())} \\
-        --allow-extra-chr \\
-        --var-filter \\
-        --set-missing-var-ids '@:#:\$r:\$a' \\
-        --new-id-max-allele-len 1000 truncate \\
-        ${filters} \\
-        ${resourceFlags(task)} \\
-        --make-pgen \\
-        --out ${meta.id}.qc
+    plink2() {
+        command plink2 "\$@" ${resourceFlags(task)} || { status=\$?; grep -qE '^Error: (No variants|All .*variants? )' "\${@: -1}.log" || exit \$status; }
+        cat "\${@: -1}.log" >> ${name}.logs
+    }
+    ${commands.join('\n    ')}
 
+    if [ -e ${name}.pvar ]; then grep -v '^#' ${name}.pvar | cut -f 3 > ${name}.snplist; fi
+    rm -f ${name.replaceFirst(/\w+$/, 'called.pgen')}
     ${writeVersion(task)}
     """
 
     stub:
     """
-    touch ${meta.id}.qc.{pgen,pvar,psam,log}
+    touch ${name}.{pgen,pvar,psam,smiss,snplist,logs}
 
     ${writeVersion(task)}
     """
-}
-
-process PLINK2_PRUNE {
-    tag "${meta.id}"
-    label 'process_low'
-
-    conda "${moduleDir}/environment.yml"
-    container "mdr-plugin:0.1.0"
-
-    input:
-    tuple val(meta), path(files, stageAs: 'genotypes/*')
-    val window
-
-    output:
-    tuple val(meta), path("${meta.id}.pruned.{pgen,pvar,psam}"), emit: genotypes
-    tuple val(meta), path("${meta.id}.prune.log"), emit: log
-    path "versions.yml", topic: versions
-
-    script:
-    def common = "${inputFlags(files)} --allow-extra-chr ${resourceFlags(task)}"
-    """
-    plink2 ${common} --indep-pairwise ${window} --out ld
-    plink2 ${common} --extract ld.prune.in --make-pgen --out ${meta.id}.pruned
-    cat ld.log ${meta.id}.pruned.log > ${meta.id}.prune.log
-
-    ${writeVersion(task)}
-    """
-
-    stub:
-    """
-    touch ${meta.id}.pruned.{pgen,pvar,psam} ${meta.id}.prune.log
-
-    ${writeVersion(task)}
-    """
-}
-
-def inputFlags(files) {
-    files
-        .findAll { staged -> !(staged.extension in ['tbi', 'csi']) }
-        .collect { staged ->
-            def format = staged.name.replaceFirst(/\.(b?gz|zst)$/, '').tokenize('.').last()
-            "--${format} ${staged.toStringEscape()}" + (format in ['vcf', 'bcf'] ? ' --vcf-half-call missing' : '')
-        }
-        .join(' ')
 }
 
 // Left alone, PLINK 2 reserves half of the machine's memory, whatever the task was given.
@@ -89,5 +76,5 @@ def resourceFlags(task) {
 }
 
 def writeVersion(task) {
-    """printf '"%s":\\n    plink2: %s\\n' "${task.process}" "\$(plink2 --version | sed 's/^PLINK v//; s/ .*//')" > versions.yml"""
+    """printf '"%s":\\n    plink2: %s\\n' "${task.process}" "\$(command plink2 --version | sed 's/^PLINK v//; s/ .*//')" > versions.yml"""
 }

@@ -1,10 +1,11 @@
-// What the MDR subworkflow refuses. Each check returns the value that it passed.
+// What the MDR subworkflow refuses. Each check returns the value that it passed, in the form that the subworkflow uses.
 
+// Null stands for auto.
 def partCount(parts) {
-    if (!(parts.toString() ==~ /[1-9]\d{0,3}|10000/)) {
-        error("The number of parts is '${parts}'. Give a whole number from 1 to 10000.")
+    if (!(parts.toString() ==~ /auto|[1-9]\d{0,3}|10000/)) {
+        error("The number of parts is '${parts}'. Give auto, or a whole number from 1 to 10000.")
     }
-    parts.toString().toInteger()
+    parts.toString() == 'auto' ? null : parts.toString().toInteger()
 }
 
 def checkSignals(signals) {
@@ -20,14 +21,39 @@ def withinRounds(job) {
 }
 
 def checked(cohort) {
-    if (!(cohort instanceof List && cohort.size() == 4 && cohort.first() instanceof Map)) {
+    def more = cohort instanceof List && cohort.size() == 5 ? cohort.last() : [:]
+    if (!(cohort instanceof List && cohort.size() in [4, 5] && cohort.first() instanceof Map && more instanceof Map)) {
         error("A cohort is ${cohort}. Give [meta, [genotype files], phenotype file or [], covariate file or []].")
     }
-    if (!("${cohort.first().id ?: ''}" ==~ /\w[\w .+-]*/)) {
-        error("A cohort's meta.id is '${cohort.first().id}'. It names files, so use letters, digits, spaces and ._+- only.")
+    def meta = cohort.first()
+    if (!("${meta.id ?: ''}" ==~ /\w[\w .+-]*/)) {
+        error("A cohort's meta.id is '${meta.id}'. It names files, so use letters, digits, spaces and ._+- only.")
     }
-    cohort.tail().flatten().each { path -> stageable(path) }
-    cohort
+    checkKeys(more, ['replication', 'steps'], "The last item of the cohort ${meta.id}")
+    [cohort[1..3], meta.mdr_files ?: []].flatten().each { path -> stageable(path) }
+    [
+        meta: meta,
+        genotypes: cohort[1],
+        pheno: cohort[2],
+        covar: cohort[3],
+        options: meta.mdr_args ?: '',
+        files: meta.mdr_files ?: [],
+        steps: more.steps ?: [],
+        replication: more.replication ? replicationOf(more.replication, meta.id) : null,
+    ]
+}
+
+def replicationOf(cohort, id) {
+    checkKeys(cohort, ['genotypes', 'pheno', 'covar', 'mdr_args', 'mdr_files'], "The replication of ${id}")
+    def files = ['genotypes', 'pheno', 'covar', 'mdr_files'].collect { key -> cohort[key] ?: [] }
+    files.flatten().each { path -> stageable(path) }
+    files.init() + [cohort.mdr_args ?: '', files.last()]
+}
+
+def checkKeys(given, known, subject) {
+    if (!(given instanceof Map && known.containsAll(given.keySet()))) {
+        error("${subject} is ${given}. Give a map whose keys are among ${known.join(', ')}.")
+    }
 }
 
 // Nextflow writes paths into shell scripts, and leaves some of these characters unescaped.

@@ -5,18 +5,20 @@ include { MDR_MERGE  } from '../../../modules/mdrplugin/mdr/merge/main'
 
 workflow MDR_ROUND {
     take:
-    jobs    // channel: [ meta, pack, the previous round's result or [], options, [ files that the options name ] ]
-    parts   // integer
+    jobs    // channel: [ meta, pack, the previous round's result or [], options, [ files that the options name ], number of parts ]
     plugins // value channel: [ plugin files ]
 
     main:
-    MDR_SEARCH(jobs.flatMap { job -> (1..parts).collect { part -> job + [part, parts] } }, plugins)
+    MDR_SEARCH(jobs.flatMap { job -> (1..job.last()).collect { part -> job.init() + [part, job.last()] } }, plugins)
 
     // The order of arrival varies, and would defeat -resume.
     gathered = MDR_SEARCH.out.part
-        .groupTuple(size: parts, sort: { part -> part.name })
+        .combine(jobs.map { job -> [job.first(), job.last()] }, by: 0)
+        .map { meta, part, parts -> [groupKey(meta, parts), part] }
+        .groupTuple(sort: { part -> part.name })
+        .map { key, files -> [key.getGroupTarget(), files] }
         .join(jobs)
-        .map { meta, files, pack, previous, _options, option_files -> [meta, files, pack, previous, option_files] }
+        .map { meta, files, pack, previous, _options, option_files, _parts -> [meta, files, pack, previous, option_files] }
     MDR_MERGE(gathered, plugins)
 
     merged = MDR_MERGE.out.result
@@ -24,9 +26,9 @@ workflow MDR_ROUND {
         .join(MDR_MERGE.out.multiqc)
         .join(MDR_MERGE.out.log)
         .join(jobs)
-        .branch { meta, result, tables, multiqc, merge_log, pack, _previous, options, option_files ->
+        .branch { meta, result, tables, multiqc, merge_log, pack, _previous, options, option_files, parts ->
             unfinished: seeksAnotherSignal(result)
-                return [meta, pack, result, options, option_files]
+                return [meta, pack, result, options, option_files, parts]
             finished: true
                 return [meta, result, tables, multiqc, merge_log]
         }

@@ -23,7 +23,12 @@ process MDR_MERGE {
     def args = task.ext.args ?: ''
     prefix = task.ext.prefix ?: "${meta.id}"
     def plugin_args = [plugins].flatten().collect { plugin -> '--plugin ' + quote(plugin) }.join(' ')
+    // With no cache at home, keep the compiled search beside the one file that the subworkflow gives every task.
     """
+    if [ -L mdr-installed.txt ] && [ ! -w "\${XDG_CACHE_HOME:-\${HOME:-}/.cache}/mdr-plugin" ]; then
+        export XDG_CACHE_HOME="\$(dirname "\$(readlink mdr-installed.txt)")"
+    fi
+
     mdr merge \\
         parts/* \\
         --data ${quote(pack)} \\

@@ -6,7 +6,7 @@ process MDR_REPORT {
     container "mdr-plugin:0.1.0"
 
     input:
-    tuple val(meta), path(result)
+    tuple val(meta), path(result, stageAs: 'result/*')
 
     output:
     tuple val(meta), path("${prefix}.html"), emit: report
@@ -19,9 +19,11 @@ process MDR_REPORT {
     script:
     def args = task.ext.args ?: ''
     prefix = task.ext.prefix ?: "${meta.id}"
+    def files = [result].flatten()
     """
     mdr report \\
-        ${quote(result)} \\
+        ${quote(files[0])} \\
+        ${files[1] ? '--replication ' + quote(files[1]) : ''} \\
         ${args} \\
         --out ${quote(prefix)}
 

@@ -20,7 +20,12 @@ process MDR_SEARCH {
     def args = task.ext.args ?: ''
     prefix = task.ext.prefix ?: "${meta.id}"
     def plugin_args = [plugins].flatten().collect { plugin -> '--plugin ' + quote(plugin) }.join(' ')
+    // With no cache at home, keep the compiled search beside the one file that the subworkflow gives every task.
     """
+    if [ -L mdr-installed.txt ] && [ ! -w "\${XDG_CACHE_HOME:-\${HOME:-}/.cache}/mdr-plugin" ]; then
+        export XDG_CACHE_HOME="\$(dirname "\$(readlink mdr-installed.txt)")"
+    fi
+
     mdr run \\
         ${quote(pack)} \\
         ${condition ? '--condition ' + quote(condition) : ''} \\

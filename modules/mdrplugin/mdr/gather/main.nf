@@ -1,0 +1,43 @@
+process MDR_GATHER {
+    tag "${meta.id}"
+    label 'process_single'
+
+    conda "${moduleDir}/environment.yml"
+    container "mdr-plugin:0.1.0"
+
+    input:
+    tuple val(meta), path(results, stageAs: 'results/*'), path(replications, stageAs: 'replications/*'), val(failed)
+
+    output:
+    tuple val(meta), path("${prefix}.tsv"), emit: table
+    tuple val(meta), path("${prefix}_mqc.json"), emit: multiqc
+    path "versions.yml", emit: versions, topic: versions
+
+    when:
+    task.ext.when == null || task.ext.when
+
+    script:
+    def args = task.ext.args ?: ''
+    prefix = task.ext.prefix ?: "${meta.id}"
+    """
+    mdr gather \\
+        ${[results, replications].flatten().collect { staged -> quote(staged) }.join(' ')} \\
+        ${failed.collect { name -> '--failed ' + quote(name) }.join(' ')} \\
+        ${args} \\
+        --out ${quote(prefix)}
+
+    printf '"%s":\\n    mdr-plugin: %s\\n' "${task.process}" "\$(mdr --version | sed 's/.* //')" > versions.yml
+    """
+
+    stub:
+    prefix = task.ext.prefix ?: "${meta.id}"
+    """
+    touch ${quote(prefix)}{.tsv,_mqc.json}
+
+    printf '"%s":\\n    mdr-plugin: %s\\n' "${task.process}" "\$(mdr --version | sed 's/.* //')" > versions.yml
+    """
+}
+
+def quote(text) {
+    "'" + text.toString().replace("'", "'\\''") + "'"
+}

@@ -1,0 +1,94 @@
+// What QC and pruning did to a cohort, from PLINK 2's logs and outputs.
+
+include { joinWords ; valuesOf                              } from '../checks/words'
+include { filterCommands ; missingCommands ; pruneCommands } from './commands'
+
+// Empty if no variant of the file was left.
+def filesetOf(outputs) {
+    [outputs].flatten().findAll { path -> path.extension in ['pgen', 'pvar', 'psam'] }
+}
+
+def outputOf(outputs, extension) {
+    [outputs].flatten().find { path -> path.extension == extension }
+}
+
+def cleanedCohort(sources, settings) {
+    def kept = sources.findAll { source -> filesetOf(source.qc) }
+    def last = kept.collect { source -> source.pruned ?: source.qc }
+    def steps = [qcStep(sources, kept)]
+    def published = ['qc.log': sources.collect { source -> outputOf(source.qc, 'logs') }, 'snplist': last.collect { outputs -> outputOf(outputs, 'snplist') }]
+    if (settings.prune) {
+        steps.add(pruneStep(kept, steps.first(), settings.window))
+        published['prune.log'] = last.collect { outputs -> outputOf(outputs, 'logs') }
+    }
+    if (!kept) {
+        log.error("QC left no variant of ${sources.collect { source -> source.files.first().name }.join(', ')}. See the row's .qc.log, and loosen --qc_args.")
+    }
+    [genotypes: last.collectMany { outputs -> filesetOf(outputs) }, steps: steps, published: published]
+}
+
+def qcStep(sources, kept) {
+    def filters = sources.first().filters
+    // PLINK wraps its lines.
+    def logs = sources.collect { source -> outputOf(source.qc, 'logs').text.replaceAll(/\s+/, ' ') }
+    def quoted = { flags -> joinWords(flags.findAll { flag -> flag in filters }.collectMany { flag -> [flag] + valuesOf(filters, flag) }) }
+    def removed = { cause -> logs.sum { text -> numberIn(text, /(\d+) variants? removed due to / + cause) } }
+    def samples = tally(
+        logs.collect { text -> numberIn(text, /(\d+) samples? \([^)]*\) loaded/) }.max(),
+        ["missing calls, ${quoted.call(['--mind'])}": kept ? rowsOf(outputOf(kept.first().qc, 'id')) : 0],
+        kept ? rowsOf(outputOf(kept.first().qc, 'psam')) : 0,
+        'other filters',
+    )
+    def variants = tally(
+        logs.sum { text -> variantsRead(text) },
+        [
+            "missing calls, ${quoted.call(['--geno'])}": removed.call('missing'),
+            "Hardy-Weinberg test, ${quoted.call(['--hwe'])}": removed.call('Hardy'),
+            "allele frequency, ${quoted.call(['--maf', '--max-maf', '--mac', '--max-mac'])}": removed.call('allele'),
+        ],
+        kept.sum(0) { source -> rowsOf(outputOf(source.qc, 'snplist')) },
+        'failed FILTER or other filters',
+    )
+    def counting = sources.findAll { source -> source.counts.any { table -> table.name == source.name + '.missing.smiss' } }
+    def commands = counting.collectMany { source -> missingCommands(source, true) } + kept.collectMany { source -> filterCommands(source, true) }
+    [
+        name: 'quality control',
+        program: 'PLINK ' + (logs.first().find(/PLINK v(\S+)/) { _all, version -> version } ?: '2'),
+        citation: 'Chang CC, Chow CC, Tellier LCAM, Vattikuti S, Purcell SM, Lee JJ. Second-generation PLINK: rising to the challenge of larger and richer datasets. GigaScience 2015;4:7. doi:10.1186/s13742-015-0047-8',
+        options: joinWords(['--var-filter'] + filters),
+        samples: samples,
+        variants: variants,
+        commands: commands.unique(),
+    ]
+}
+
+def pruneStep(sources, qc, window) {
+    def options = joinWords(['--indep-pairwise'] + window)
+    def kept = sources.sum(0) { source -> rowsOf(outputOf(source.pruned, 'snplist')) }
+    qc + [
+        name: 'pruning',
+        options: options,
+        samples: tally(qc.samples.analysed, [:], qc.samples.analysed, ''),
+        variants: tally(qc.variants.analysed, [:], kept, "linkage disequilibrium, ${options}"),
+        commands: sources.collectMany { source -> pruneCommands(source, window) },
+    ]
+}
+
+def tally(read, reasons, kept, rest) {
+    def all = reasons + [(rest): read - kept - reasons.values().sum(0)]
+    [read: read, left_out: all.findAll { _reason, count -> count }.collectEntries { reason, count -> [reason.toString(), count] }, analysed: kept]
+}
+
+// A filter by chromosome acts before the variants are loaded.
+def variantsRead(text) {
+    def scanned = numberIn(text, /(\d+) variants? scanned/) + numberIn(text, /scanned \((\d+) skipped/)
+    [scanned, numberIn(text, /(\d+) variants? detected/), numberIn(text, /(\d+) variants? loaded/)].max()
+}
+
+def numberIn(text, pattern) {
+    (text.find(pattern) { _all, digits -> digits } ?: '0').toLong()
+}
+
+def rowsOf(path) {
+    path ? path.withReader { reader -> reader.lines().filter { line -> !line.startsWith('#') }.count() } : 0
+}
