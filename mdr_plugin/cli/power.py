@@ -48,7 +48,7 @@ describe the cohorts and methods. With --merge, give the parts in the place of S
 @click.option("--part", metavar="K/N", callback=as_share, help=f"Do the K-th of N shares, and write PREFIX{_PART}.")
 @click.option("--merge", is_flag=True, help="Join parts into the outputs that one run gives.")
 @flags(Protocol, "Study")
-@flags(Design, "Cohort")
+@flags(Design, "Cohort", omit=NOT_STUDIED)
 @flags(Settings, "Method", omit={"seed", *NOT_STUDIED})
 @flags(Adjustment, "Method")
 def command(

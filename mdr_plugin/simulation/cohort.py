@@ -14,7 +14,7 @@ from mdr_plugin.simulation.models import causes_of
 from mdr_plugin.simulation.penetrance import Floats
 from mdr_plugin.simulation.people import people_of
 
-POPULATION, FAMILY, SET, TIME = "population", "family", "set", "time"
+POPULATION, FAMILY, SET, TIME, NOISE = "population", "family", "set", "time", "noise"
 BLOCK_CALLS = 1 << 22
 _POPULATIONS = ("north", "south")
 # No pair is its own complement, so the strand is never in doubt.
@@ -54,13 +54,13 @@ class Simulator:
         self.causes = causes_of(design)
         self._people = people_of(design, self.causes)
         self._groups = _group_column(design)
-        self._sample_ids = [f"S{number}" for number in range(1, design.sample_count + 1)]
-        alleles = np.random.default_rng([design.model_seed, 1]).integers(len(_ALLELES), size=design.variants)
-        self._factors = [_variant(number, *_ALLELES[pair]) for number, pair in enumerate(alleles.tolist(), 1)]
+        self._sample_ids = [f"{design.id_prefix}{number}" for number in range(1, design.sample_count + 1)]
+        self._factors = _factors_of(design)
 
     def draw(self, seed: int | Sequence[int], new_variants: bool = False) -> Simulated:
         """Draw samples; with `new_variants`, also the causal loci's places and the other variants' frequencies."""
-        design, random = self.design, np.random.default_rng(seed).spawn(1)[0]
+        # The null phenotype has its own stream, so that asking for it changes nothing else.
+        design, (random, for_noise) = self.design, np.random.default_rng(seed).spawn(2)
         loci, censoring, frequencies = self._variants(
             random if new_variants else np.random.default_rng([design.model_seed, 2])
         )
@@ -76,6 +76,9 @@ class Simulator:
             known.update(zip(censoring, calls, strict=True))
             values, days = followed(design, values, calls.sum(0, np.int64), random)
             times, columns[TIME] = Covariate(TIME, days), [f"{day:.0f}" for day in days.tolist()]
+        if design.null_phenotype:
+            noise = _shuffled_within(people.ancestry, values, for_noise)
+            columns[NOISE] = phenotype_texts(noise, design.quantitative)
         if design.population_share:
             columns[POPULATION] = np.take(_POPULATIONS, people.ancestry == 1).tolist()
         samples, variants = design.sample_count, design.variants
@@ -107,9 +110,29 @@ class Simulator:
         return loci, censoring, frequencies
 
 
-def _variant(number: int, other: str, counted: str) -> Factor:
+def phenotype_texts(values: Floats, quantitative: bool, control: int = 0) -> list[str]:
+    return [f"{value:.6f}" if quantitative else str(control + int(value)) for value in values]
+
+
+def _shuffled_within(ancestry: Floats, values: Floats, random: np.random.Generator) -> Floats:
+    """Each population, or matched set, keeps its values. So they go with ancestry, and beyond it with no variant."""
+    shuffled = np.empty_like(values)
+    shuffled[np.argsort(ancestry, kind="stable")] = values[np.lexsort((random.random(len(values)), ancestry))]
+    return shuffled
+
+
+def _factors_of(design: Design) -> list[Factor]:
+    pairs = np.random.default_rng([design.model_seed, 1]).integers(len(_ALLELES), size=design.variants)
+    factors = list[Factor]()
+    for chromosome, its_pairs in enumerate(np.array_split(pairs, design.chromosomes), 1):
+        for place, pair in enumerate(its_pairs.tolist(), 1):
+            factors.append(_variant(len(factors) + 1, str(chromosome), 100 * place, *_ALLELES[pair]))
+    return factors
+
+
+def _variant(number: int, chromosome: str, position: int, other: str, counted: str) -> Factor:
     levels = (other * 2, "".join(sorted(other + counted)), counted * 2)
-    return Factor(f"snp{number}", levels, chromosome="1", position=100 * number, alleles=(other, counted))
+    return Factor(f"snp{number}", levels, chromosome=chromosome, position=position, alleles=(other, counted))
 
 
 def _group_column(design: Design) -> dict[str, list[str]]:

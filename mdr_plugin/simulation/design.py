@@ -1,6 +1,7 @@
 """The options of a simulated cohort."""
 
 import os
+import re
 from dataclasses import dataclass, fields
 from pathlib import Path
 
@@ -12,6 +13,7 @@ from mdr_plugin.plugins.options import flag_of, option
 from mdr_plugin.simulation.sets import case_control_sets, trait_sets
 
 MAX_LOCI = 5
+MAX_CHROMOSOMES = 22
 MAX_CALLS = 4_000_000_000
 _MOST_SAMPLES = 10_000_000
 _WIDEST_EXPONENT = 5
@@ -30,6 +32,7 @@ _RANGES: dict[str, tuple[float, float]] = {
     "controls": (1, 5_000_000),
     "samples": (2, _MOST_SAMPLES),
     "variants": (1, 5_000_000),
+    "chromosomes": (1, MAX_CHROMOSOMES),
     "missing": (0, 0.99),
     "population_share": (0, 0.99),
     "population_odds_ratio": (0.001, 1000),
@@ -73,6 +76,7 @@ class Design:
     quantitative: bool = option(False, "Draw a quantitative trait whose means follow the model's table.")
     samples: int | None = option(None, "Samples with a quantitative trait or survival; by default 1000.")
     variants: int = option(20, "Variants, the causal ones included.")
+    chromosomes: int = option(1, "Spread the variants evenly over this many chromosomes, in order.")
     noise_frequency: str = option("0.05,0.5", "Allele frequency of the other variants, or its range.", "P[,P]")
     missing: float = option(0.0, "Share of calls that are missing, at random.")
     population_share: float = option(0.0, "Share of a second population among controls, or else among all.")
@@ -91,6 +95,8 @@ class Design:
     censoring_ratio: float | None = option(None, "Hazard ratio of censoring, per allele of some non-causal variants.")
     censoring_variants: int | None = option(None, "How many variants have --censoring-ratio; by default 2.")
     skew: float | None = option(None, "Replace a trait by exp(S * trait).", "S")
+    null_phenotype: bool = option(False, "Add the column noise: the phenotype, shuffled within each population.")
+    id_prefix: str = option("S", "The start of the samples' IDs.", "TEXT")
     model_seed: int = option(1, "Seed of a random table, and of the variants' places, alleles and frequencies.")
 
     def __post_init__(self) -> None:
@@ -113,6 +119,14 @@ class Design:
             )
         if len(self.noise_range) > 2:
             raise UsageError(f"--noise-frequency is {self.noise_frequency!r}; give one value, or two such as 0.05,0.5.")
+        if self.chromosomes > self.variants:
+            raise UsageError(
+                f"--chromosomes is {self.chromosomes}, but --variants only {self.variants}; ask for fewer."
+            )
+        if not re.fullmatch(r"[A-Za-z][A-Za-z0-9_-]{0,29}", self.id_prefix):
+            raise UsageError(
+                f"--id-prefix is {self.id_prefix!r}; give up to 30 letters, digits, - or _, starting with a letter."
+            )
         _ = self.causal_frequencies
 
     @property
@@ -200,6 +214,7 @@ class Design:
             self.refuse("without --quantitative", "population_shift", "population_spread", "skew", "set_share")
         if self.survival:
             self.refuse("to survival", "cases", "controls", "set_sizes")
+            self.refuse("to survival, whose times the variants affect", "null_phenotype")
         else:
             self.refuse("without --survival", "censored", "censoring_ratio")
         if not (self.quantitative or self.survival):

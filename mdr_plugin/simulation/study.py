@@ -25,8 +25,11 @@ _SELECTORS = [kind.selector for kind in METHOD_KINDS]
 _SELF_EXPLANATORY = ("name", "model", *_SELECTORS)
 
 Options = dict[str, Any]
-NOT_STUDIED = {"threads", "top", "interactions", "require", "require_file", "between", "genes"}
-"""Settings of which a study takes no account."""
+NOT_STUDIED = {
+    *("threads", "top", "interactions", "require", "require_file", "between", "genes"),
+    *("chromosomes", "null_phenotype", "id_prefix"),
+}
+"""Options of which a study takes no account."""
 
 
 @dataclass(frozen=True)

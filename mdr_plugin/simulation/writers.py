@@ -1,4 +1,4 @@
-"""Writes a simulated cohort as a table, PLINK files or a VCF."""
+"""Writes a simulated cohort as a table, PLINK files, a VCF or BGEN files."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -9,8 +9,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mdr_plugin.core.dataset import Dataset, unpack
-from mdr_plugin.simulation.cohort import BLOCK_CALLS
+from mdr_plugin.simulation.cohort import BLOCK_CALLS, phenotype_texts
+from mdr_plugin.simulation.imputed import write_chromosomes
 
+PHENOTYPES = ".pheno.tsv"
 _VCF_CALLS = np.array([b"\t0/0", b"\t0/1", b"\t1/1", b"\t./."])
 
 
@@ -19,6 +21,13 @@ class Format:
     suffixes: tuple[str, ...]
     write: Callable[..., None]
     """Takes the dataset, and a path for each suffix."""
+    of_chromosome: tuple[str, ...] = ()
+    of_indexes: tuple[str, ...] = ()
+    """What other programs put beside a chromosome's files."""
+
+    def all_suffixes(self, chromosomes: int, with_indexes: bool = False) -> list[str]:
+        endings = self.of_chromosome + self.of_indexes * with_indexes
+        return [*(f".chr{number}{end}" for number in range(1, chromosomes + 1) for end in endings), *self.suffixes]
 
 
 def _write_table(dataset: Dataset, path: Path, letters: bool) -> None:
@@ -62,7 +71,8 @@ def _write_vcf(dataset: Dataset, vcf: Path, index: Path, pheno: Path) -> None:
     import pysam
 
     header = pysam.VariantHeader()
-    header.contigs.add("1")
+    for chromosome in dict.fromkeys(factor.chromosome for factor in dataset.factors):
+        header.contigs.add(str(chromosome))
     header.formats.add("GT", 1, "String", "Genotype")
     header.add_samples(dataset.sample_ids)
     with pysam.BGZFile(str(vcf), "wb", None) as file:
@@ -72,6 +82,16 @@ def _write_vcf(dataset: Dataset, vcf: Path, index: Path, pheno: Path) -> None:
             site = (factor.chromosome, factor.position, factor.name, *(factor.alleles or ()), ".", "PASS", ".", "GT")
             file.write("\t".join(map(str, site)).encode() + _VCF_CALLS[dataset.calls(number) & 3].tobytes() + b"\n")
     pysam.tabix_index(str(vcf), preset="vcf", index=str(index), force=True)
+    _write_phenotypes(dataset, pheno)
+
+
+def _write_bgen(dataset: Dataset, *paths: Path) -> None:
+    bgens, sample_files, pheno = paths[:-1:2], paths[1::2], paths[-1]
+    write_chromosomes(dataset, bgens)
+    ids = zip(dataset.family_ids or dataset.sample_ids, dataset.sample_ids, strict=True)
+    lines = ["ID_1 ID_2 missing", "0 0 0", *(f"{family} {sample} 0" for family, sample in ids)]
+    for path in sample_files:
+        _write_lines(path, lines)
     _write_phenotypes(dataset, pheno)
 
 
@@ -88,9 +108,7 @@ def _people(dataset: Dataset, id_column: str = "id") -> list[Sequence[str]]:
 
 def _phenotype_texts(dataset: Dataset, control: int) -> list[str]:
     assert dataset.phenotype is not None
-    if dataset.phenotype.quantitative:
-        return [f"{value:.6f}" for value in dataset.phenotype.values]
-    return [str(control + int(value)) for value in dataset.phenotype.values]
+    return phenotype_texts(dataset.phenotype.values, dataset.phenotype.quantitative, control)
 
 
 def _write_lines(path: Path, *stretches: Iterable[str]) -> None:
@@ -102,6 +120,7 @@ def _write_lines(path: Path, *stretches: Iterable[str]) -> None:
 FORMATS = {
     "table": Format((".csv",), partial(_write_table, letters=True)),
     "counts": Format((".csv",), partial(_write_table, letters=False)),
-    "plink": Format((".bed", ".bim", ".fam", ".pheno.tsv"), _write_plink),
-    "vcf": Format((".vcf.gz", ".vcf.gz.tbi", ".pheno.tsv"), _write_vcf),
+    "plink": Format((".bed", ".bim", ".fam", PHENOTYPES), _write_plink),
+    "vcf": Format((".vcf.gz", ".vcf.gz.tbi", PHENOTYPES), _write_vcf),
+    "bgen": Format((PHENOTYPES,), _write_bgen, (".bgen", ".sample"), (".bgen.bgi",)),
 }
