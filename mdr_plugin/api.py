@@ -62,6 +62,7 @@ def wrap(
     dataset = readers.dataset_from_table(
         table, phenotype, reading, names=names, covariates=covariates, strata=strata, matched=matched, time=time
     )
+    dataset = with_pcs(dataset, reading)
     _log_account(dataset.account)
     return dataset
 
@@ -187,13 +188,24 @@ def read_with(
     reading, others = host.split(options)
     for name in sorted(others):
         host.refuse(name)
-    made = host.readers(**reading)
-    dataset = readers.read_dataset(paths, build(ReadOptions, reading), made, need_phenotype, fitted, background)
+    made, common = host.readers(**reading), build(ReadOptions, reading)
+    dataset = readers.read_dataset(paths, common, made, need_phenotype, fitted, background or bool(common.pcs))
     own = {name: value for name, value in reading.items() if name not in names_of(ReadOptions)}
     if not is_pack(paths[0]):
         dataset = replace(dataset, account=_credit_readers(host, made, dataset.account, own))
+        dataset = with_pcs(dataset, common)
+        dataset = dataset if background else replace(dataset, background=None)
     _log_account(dataset.account)
     return dataset
+
+
+def with_pcs(dataset: Dataset, options: ReadOptions) -> Dataset:
+    """Apply `--pcs` to a dataset that has just been read. Without a phenotype there is nothing to adjust."""
+    if options.pcs is None or dataset.phenotype is None:
+        return dataset
+    from mdr_plugin.inference.components import with_components
+
+    return with_components(dataset, options.pcs)
 
 
 def _credit_readers(host: Host, made: Sequence[Reader], account: Account, own: Mapping[str, object]) -> Account:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from mdr_plugin.core.background import MOST_VARIANTS
 from mdr_plugin.outputs import references
 from mdr_plugin.outputs.design import assumption, kinship_source, regression_of
 from mdr_plugin.outputs.paragraph import Methods
@@ -36,10 +37,22 @@ def weights(result: Result, text: Methods) -> None:
             f"Before anything else, {result.data.phenotype} was replaced by the normal scores of its ranks among the "
             "analysed samples, so means and effects are in standard deviations of those scores."
         )
+    if pcs := result.account.options.get("pcs"):
+        text.say(_components(int(str(pcs))))
     if result.data.weighted:
         manner = f"As in generalised MDR {text.cite(references.LOU)}"
         text.say(f"{manner}, each sample was weighted by its {_residual(result, text)}.")
     text.say(*_relatives(result))
+
+
+def _components(count: int) -> str:
+    subject = "PC1 was the first principal component"
+    if count > 1:
+        subject = f"PC1 {'and' if count == 2 else 'to'} PC{count} were the first {count} principal components"
+    return (
+        f"{subject} of the analysed samples' standardised genotypes, at up to {MOST_VARIANTS:,} common autosomal "
+        "variants that were drawn from the whole genotype file and thinned for linkage disequilibrium."
+    )
 
 
 def _residual(result: Result, text: Methods) -> str:

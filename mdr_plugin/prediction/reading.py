@@ -10,6 +10,7 @@ from mdr_plugin import api, readers
 from mdr_plugin.core.dataset import Dataset, Factor
 from mdr_plugin.core.errors import InputError
 from mdr_plugin.host.host import Host
+from mdr_plugin.inference.components import component_names
 from mdr_plugin.plugins.options import build, names_of
 from mdr_plugin.readers.options import ReadOptions
 from mdr_plugin.readers.samples.roles import Fitted
@@ -19,7 +20,7 @@ _OF_TABLES = "phenotype", "names", "covariates", "strata", "matched", "time"
 _OF_LISTS = {"keep", "remove"}
 _OF_VALUES = {
     *("pheno", "pheno_name", "phenotype", "case", "control", "quantitative", "keep_outliers"),
-    *("covar", "covar_name", "covariates", "categorical", "strata", "matched", "time"),
+    *("covar", "covar_name", "covariates", "categorical", "pcs", "strata", "matched", "time"),
 }
 _logger = logging.getLogger("mdr_plugin")
 
@@ -41,7 +42,10 @@ class Source:
                 self.host.refuse(name)
             return self.data
         exposures, facts = [factor.name for factor in self.factors if factor.kind == "exposure"], self.result.data
-        columns = facts.phenotype, facts.case, facts.covariates, facts.strata
+        # What --pcs computes is not looked for in this cohort's files as well.
+        computed = component_names(build(ReadOptions, {"pcs": self.options.get("pcs")}).pcs or 0)
+        covariates = [name for name in facts.covariates if name.upper() not in computed]
+        columns = facts.phenotype, facts.case, covariates, facts.strata
         fitted = Fitted(self.factors, *columns, self.result.account.options, facts.time, facts.matched)
         reading = {**self.options, "factor": exposures}
         try:
@@ -93,7 +97,8 @@ def _from_table(host: Host, table: Any, options: Mapping[str, Any], fitted: Fitt
     for name in sorted(rest.keys() - names_of(ReadOptions)):
         host.refuse(name)
     reading = build(ReadOptions, rest)
-    return readers.dataset_from_table(table, options=reading, need_phenotype=False, fitted=fitted, **columns)
+    dataset = readers.dataset_from_table(table, options=reading, need_phenotype=False, fitted=fitted, **columns)
+    return api.with_pcs(dataset, reading)
 
 
 def _check_case(result: Result, dataset: Dataset) -> None:

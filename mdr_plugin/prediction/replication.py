@@ -116,7 +116,7 @@ class Replicator:
         if lacking := [name for name in adjusted_for if bare(name) not in here]:
             warnings.append(
                 f"The model was adjusted for {', '.join(lacking)}, but this replication is not. "
-                "Give this cohort's own with --covar, --covar-name or --strata."
+                "Give this cohort's own with --covar, --covar-name, --pcs or --strata."
             )
         for option, then, now, lacked in (
             ("--time", data.time, replication.time, "the times"),

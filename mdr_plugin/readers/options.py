@@ -22,6 +22,7 @@ class ReadOptions:
     covar: Path | None = option(None, "A table of sample IDs and covariates.")
     covar_name: tuple[str, ...] = option((), "The covariates, such as age,PC1-PC5; by default, all of --covar.", "A,B")
     categorical: tuple[str, ...] = option((), "Covariates whose numbers stand for categories, such as sites.", "A,B")
+    pcs: int | None = option(None, "Add so many principal components of the genotypes to the covariates.", "N")
     strata: str | None = option(None, "Balance, shuffle and adjust within the levels of this column.", "COLUMN")
     matched: str | None = option(None, "Compare samples within the matched sets that this column names.", "COLUMN")
     time: str | None = option(None, "The time to the event, or to the end of follow-up; a case is an event.", "COLUMN")
@@ -65,6 +66,8 @@ class ReadOptions:
             raise UsageError("--time is given with --quantitative, but needs a status: who had the event. Give one.")
         if self.time and self.matched:
             raise UsageError("--time cannot be given with --matched. If the sets are large, give them to --strata.")
+        if self.pcs is not None and not 1 <= self.pcs <= 100:
+            raise UsageError(f"--pcs is {self.pcs}; give a number from 1 to 100, or leave it out.")
 
     def given(self) -> dict[str, object]:
         """Return the options that differ from their defaults, as JSON values."""

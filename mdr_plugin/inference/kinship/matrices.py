@@ -37,27 +37,29 @@ class Matrix(Protocol):
 
 
 class OfGenotypes:
-    def __init__(self, panel: Panel) -> None:
+    def __init__(self, panel: Panel, variants: Indices | None = None) -> None:
         self._panel, self.samples = panel, panel.samples
+        self._variants = panel.everything if variants is None else variants
 
     @cached_property
     def _apart(self) -> Indices:
         """Variants in LD would add noise to a pair's kinship, and nothing else."""
-        return self._panel.thinned(self._panel.everything)
+        return self._panel.thinned(self._variants)
 
     def times(self, columns: Floats) -> Floats:
         from scipy.linalg.blas import dgemm
 
         panel, product = self._panel, np.zeros(columns.shape[::-1], order="F")
-        for block in panel.blocks(panel.everything, _VARIANTS_AT_ONCE):
+        share = 1 / len(self._variants)
+        for block in panel.blocks(self._variants, min(_VARIANTS_AT_ONCE, columns.shape[1])):
             scores = np.ascontiguousarray(panel.scores(block))
             # In place, since the product is as large as anything here.
-            dgemm(1 / len(panel), (scores @ columns).T, scores.T, 1, product, trans_b=True, overwrite_c=True)
+            dgemm(share, (scores @ columns).T, scores.T, 1, product, trans_b=True, overwrite_c=True)
         return product.T
 
     def is_genome_wide(self, axes: Floats) -> NDArray[np.bool_]:
         panel = self._panel
-        squares = np.vstack([(panel.scores(block) @ axes.T) ** 2 for block in panel.blocks(panel.everything)])
+        squares = np.vstack([(panel.scores(block) @ axes.T) ** 2 for block in panel.blocks(self._variants)])
         weakest = np.min([stretch.mean(0) for stretch in np.array_split(squares, _STRETCHES)], axis=0)
         return np.asarray(weakest > _LEAST_SHARE_OF_STRETCH * squares.mean(0))
 

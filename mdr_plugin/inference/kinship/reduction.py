@@ -16,6 +16,7 @@ from mdr_plugin.inference.kinship.panel import Indices
 
 _DIRECTIONS = 256
 _ITERATIONS = 3
+_PASSES, _SPARE_DIRECTIONS = 10, 8
 _MOST_AXES = 10
 _SAMPLES_PER_AXIS = 50
 _EDGE, _BULK = 20, 60
@@ -68,6 +69,30 @@ def _leading(matrix: Matrix) -> tuple[Floats, Floats]:
     del basis
     product = product @ (turns[:, kept] / np.sqrt(sizes[kept]))
     return orthonormal(product)
+
+
+def first_few(matrix: Matrix, count: int) -> tuple[Floats, Floats]:
+    """Return the largest eigenvalues, and their eigenvectors as rows, by block Lanczos.
+
+    Unlike `_leading` it keeps every pass. For a few directions that is quicker, and far closer where they hardly stand
+    out. The passes are counted, since a test of convergence could fall differently on another machine.
+    """
+    width = count + _SPARE_DIRECTIONS
+    block = orthonormal(np.random.default_rng(0).normal(size=(matrix.samples, width)))[1]
+    basis, within, used = np.empty((_PASSES * width, matrix.samples)), np.zeros((_PASSES * width,) * 2), 0
+    for _ in range(_PASSES):
+        new = slice(used, used := used + block.shape[1])
+        basis[new], product = block.T, matrix.times(block)
+        known = basis[:used]
+        within[:used, new] = known @ product
+        sizes, block = orthonormal(product - known.T @ within[:used, new])
+        # In a small cohort the directions run out, and only rounding errors are left.
+        block = block[:, sizes > 1e-12 * np.square(product).sum()]
+        if not block.size:
+            break
+        block = orthonormal(block - known.T @ (known @ block))[1]
+    sizes, turns = np.linalg.eigh(within[:used, :used], "U")
+    return sizes[::-1][:count], turns.T[::-1][:count] @ basis[:used]
 
 
 def close_among(matrix: Matrix, pairs: Indices, axes: Floats, chance: float) -> Indices:
