@@ -11,6 +11,7 @@ from mdr_plugin.core.dataset import Dataset
 from mdr_plugin.core.errors import UsageError
 from mdr_plugin.core.kinship import Relatedness
 from mdr_plugin.inference.adjustment import null_model, phenotype_of, response
+from mdr_plugin.inference.components import beyond_components
 from mdr_plugin.inference.duplicates import refuse_duplicates
 from mdr_plugin.inference.kinship.matrices import Matrix, OfFile, OfGenotypes
 from mdr_plugin.inference.kinship.panel import Panel
@@ -83,6 +84,8 @@ def _examined(dataset: Dataset, kinship: str) -> Dataset:
 def _with_matrix(dataset: Dataset, found: Relatedness, matrix: Matrix, close: Matrix | None = None) -> Dataset:
     _logger.info("Fitting a mixed model, to allow for relatives and ancestry.")
     kinship = reduced(matrix, close)
+    if isinstance(matrix, OfGenotypes):
+        kinship = replace(kinship, axes=beyond_components(kinship.axes, dataset))
     sizes = np.bincount(kinship.families)
     sizes = sizes[sizes > 1]
     found = replace(found, axes=len(kinship.axes), families=len(sizes), relatives=int(sizes.sum()))

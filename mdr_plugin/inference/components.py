@@ -9,12 +9,15 @@ from mdr_plugin.core.dataset import Covariate, Dataset
 from mdr_plugin.core.errors import InputError, UsageError
 from mdr_plugin.inference.kinship.matrices import OfGenotypes
 from mdr_plugin.inference.kinship.panel import Indices, Panel
-from mdr_plugin.inference.kinship.reduction import first_few
+from mdr_plugin.inference.kinship.reduction import first_few, orthonormal
 
 _SAMPLES_EACH = 10
 _LEAST_VARIANTS, _VARIANTS_EACH = 200, 25
 """K components of M independent variants take at least K/M of each one's variance."""
 _MEGABASE, _LEAST_MEGABASES = 1_000_000, 100
+_KEPT_WITHOUT_LD = 0.75
+_SAME_AXIS = 0.99
+"""A squared correlation."""
 _DECIMALS = 3
 """Of a standard deviation. Machines differ from about the twelfth, and must get the same checksum."""
 _ELSEWHERE = "give components that were computed from a whole genome with --covar"
@@ -56,6 +59,20 @@ def with_components(dataset: Dataset, count: int) -> Dataset:
     )
 
 
+def beyond_components(axes: Floats, dataset: Dataset) -> Floats:
+    """Leave out of the kinship's axes what `--pcs` has made a covariate already.
+
+    The two differ by the variants that thinning dropped, so together they would take up those variants' effects.
+    """
+    names = component_names(int(str(dataset.account.options.get("pcs", 0))))
+    held = np.array([covariate.values for covariate in dataset.covariates if covariate.name in names])
+    if not (len(held) and len(axes)):
+        return axes
+    shared = axes @ orthonormal(held.T - held.mean(1))[1]
+    squares, turns = np.linalg.eigh(shared @ shared.T)
+    return turns[:, squares < _SAME_AXIS].T @ axes
+
+
 def _settled(axis: Floats) -> Floats:
     """Scale to variance 1 and round, with the farthest sample on the positive side."""
     values = (axis * np.sqrt(len(axis))).round(_DECIMALS)
@@ -85,9 +102,9 @@ def _refuse_too_few(panel: Panel, variants: Indices, count: int) -> None:
     places = zip(panel.chromosomes.tolist(), (panel.positions // _MEGABASE).tolist(), strict=True)
     megabases = len(set(places))
     # Thinning leaves weak LD, so a few dense regions can pass for many variants.
-    if panel.positions.any() and megabases < _LEAST_MEGABASES and 2 * len(variants) < len(panel):
+    if panel.positions.any() and megabases < _LEAST_MEGABASES and len(variants) < _KEPT_WITHOUT_LD * len(panel):
         raise InputError(
             f"--pcs needs variants from across the genome, but these lie in only {megabases} of its megabases, and "
-            "most are in LD. Their components would follow that LD and not ancestry. Give the files of all chromosomes "
+            "many are in LD. Their components would follow that LD and not ancestry. Give the files of all chromosomes "
             f"and choose variants with --extract or --region, or {_ELSEWHERE}."
         )
