@@ -24,6 +24,7 @@ _COMMANDS = {
     "report": "Draw a result's report again.",
     "pack": "Read a cohort once, into a file that loads at once.",
     "merge": "Join the parts of a split run into its result.",
+    "gather": "Put several analyses in one table, corrected across them.",
     "simulate": "Simulate a cohort with known interactions.",
     "power": "Estimate power from simulated cohorts.",
     "plugins": "List the measures, labellers, validation schemes and readers.",

@@ -34,7 +34,8 @@ def command(host: Host, result_path: Path, genotypes: tuple[Path, ...], out: Pat
     from mdr_plugin.prediction.outputs import SUFFIXES, summarise, write_prediction
     from mdr_plugin.result import Result
 
-    prepare_outputs(out, SUFFIXES, [result_path, *genotypes])
+    named_files = [value for value in options.values() if isinstance(value, Path)]
+    prepare_outputs(out, SUFFIXES, [result_path, *genotypes, *named_files])
     claim(out, SUFFIXES[0])
     with ReadingProgress():
         prediction = predict_with(host, Result.load(result_path), genotypes, options)

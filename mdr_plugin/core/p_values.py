@@ -13,6 +13,11 @@ def is_significant(p_value: float | None, alpha: float = ALPHA) -> bool:
     return p_value is not None and round(p_value, 12) <= alpha
 
 
+def bonferroni(p_value: float | None, tests: int) -> float | None:
+    """This correction holds however the tests depend on each other."""
+    return None if p_value is None else min(1.0, p_value * tests)
+
+
 def least_p(permutations: int, estimated: bool) -> float:
     """Before any correction for several tests."""
     return 1 / (1 + (min(permutations, FINEST_ESTIMATE) if estimated else permutations))

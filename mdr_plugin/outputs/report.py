@@ -13,20 +13,25 @@ from mdr_plugin.outputs.design import regression_of
 from mdr_plugin.outputs.exhibits import exhibits
 from mdr_plugin.outputs.methods import high_rule, methods
 from mdr_plugin.outputs.regression_methods import beside_main_effects
+from mdr_plugin.outputs.replication_section import replication_methods, section_of
 from mdr_plugin.outputs.survival_text import hazard_sentences
 from mdr_plugin.result import Result
+from mdr_plugin.result.replication import ReplicationRecord
 
 _TOP_ROWS = 2000
 _CELL_ROWS = 256
 
 
-def write_report(result: Result, path: Path) -> None:
-    page = render_report(result)
+def write_report(result: Result, path: Path, replication: ReplicationRecord | None = None) -> None:
+    page = render_report(result, replication)
     with written_whole(path) as draft:
         draft.write_text(page, encoding="utf-8")
 
 
-def render_report(result: Result) -> str:
+def render_report(result: Result, replication: ReplicationRecord | None = None) -> str:
+    paragraph = methods(result)
+    if replication:
+        paragraph.say(*replication_methods(result, replication))
     return render_page(
         "report.html",
         result,
@@ -34,7 +39,8 @@ def render_report(result: Result) -> str:
         statement=verdict.in_words(result),
         signals=verdict.signals_in_words(result),
         exhibits=exhibits(result),
-        methods=methods(result),
+        methods=paragraph,
+        replication=replication and section_of(result, replication),
         command=command(result),
         top=tables.top_list(result, _TOP_ROWS // len(result.leaders())),
     )

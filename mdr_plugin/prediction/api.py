@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from typing import Any, overload
 
 from mdr_plugin import api, readers
@@ -9,11 +10,13 @@ from mdr_plugin.host.host import Host
 from mdr_plugin.plugins.options import build, names_of
 from mdr_plugin.prediction.apply import Prediction, apply
 from mdr_plugin.prediction.choice import chosen_model, leading_models
+from mdr_plugin.prediction.discovery import read_discovery
 from mdr_plugin.prediction.leaders import Replications, replicate_leaders
 from mdr_plugin.prediction.matching import Matcher
 from mdr_plugin.prediction.options import PredictOptions
 from mdr_plugin.prediction.reading import Source
 from mdr_plugin.result import FittedModel, Result
+from mdr_plugin.result.replication import outcome_of
 
 _MOST_LOGGED = 20
 _logger = logging.getLogger(__name__)
@@ -38,9 +41,10 @@ def predict(
 ) -> Prediction | Replications:
     """Apply a result's model to a cohort: files, a Dataset, a DataFrame or an array.
 
-    `order`, `signal` or `model` choose the model, `counted` settles alleles, and `kinship` is as in `run`; the other
-    options are those of `read`, or for a DataFrame or array those of `wrap`, as is `phenotype`. With `top`, test so
-    many leading models instead: those of the top list, of one `order`, or of the list of `interactions`.
+    `verdict`, `order`, `signal` or `model` choose the model, `counted` settles alleles, `discovery` is the result's
+    own pack or genotype file, and `kinship` is as in `run`; the other options are those of `read`, or for a DataFrame
+    or array those of `wrap`, as is `phenotype`. With `top`, test so many leading models instead: those of the top
+    list, of one `order`, or of the list of `interactions`.
     """
     saved = result if isinstance(result, Result) else Result.load(result)
     return predict_with(Host(api.as_paths(plugins)), saved, data, options | _given(phenotype=phenotype))
@@ -55,21 +59,25 @@ def predict_with(host: Host, result: Result, data: Any, options: Mapping[str, An
 
     def cohort_for(models: Iterable[FittedModel | None]) -> tuple[Matcher, Source]:
         names = dict.fromkeys(name for model in models if model for name in model.factors)
-        source = Source(host, result, list(map(result.factor, names)), data, reading, choice.kinship)
+        factors = list(map(result.factor, names))
+        discovery = read_discovery(result, [choice.discovery], factors, host.readers()) if choice.discovery else None
+        source = Source(host, result, factors, data, reading, choice.kinship, discovery)
         return Matcher(result, source.factors, source.read(), choice.counted), source
 
-    outcome: Prediction | Replications
+    found: Prediction | Replications
     if choice.top is None:
         model = chosen_model(result, choice)
-        outcome = apply(result, model, *cohort_for([model]))
+        found = apply(result, model, *cohort_for([model]))
+        if choice.verdict:
+            found = replace(found, outcome=outcome_of(result, found))
     else:
         leaders = leading_models(result, choice)
-        outcome = replicate_leaders(result, leaders, choice, *cohort_for(leader.model for leader in leaders))
-    for warning in outcome.warnings[:_MOST_LOGGED]:
+        found = replicate_leaders(result, leaders, choice, *cohort_for(leader.model for leader in leaders))
+    for warning in found.warnings[:_MOST_LOGGED]:
         _logger.warning("%s", warning)
-    if (more := len(outcome.warnings) - _MOST_LOGGED) > 0:
+    if (more := len(found.warnings) - _MOST_LOGGED) > 0:
         _logger.warning("There are %s more; the replication's `warnings` has them all.", f"{more:,}")
-    return outcome
+    return found
 
 
 def _given(**options: Any) -> dict[str, Any]:

@@ -3,31 +3,26 @@
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from mdr_plugin.core.dataset import Account
 from mdr_plugin.core.errors import InputError
 from mdr_plugin.prediction.matching import Matcher
 from mdr_plugin.prediction.reading import Source
-from mdr_plugin.prediction.replication import RISKS, Replication, Replicator, risks_of
+from mdr_plugin.prediction.replication import RISKS, Replicator, risks_of
 from mdr_plugin.result import FittedModel, Result
+from mdr_plugin.result.replication import OfOneModel, Outcome
+from mdr_plugin.result.replication_file import digest_of
 
 if TYPE_CHECKING:
     from pandas import DataFrame
 
 
-@dataclass(frozen=True)
-class Prediction:
-    factors: dict[str, str]
-    """The model's factors, and the name of each in this cohort."""
+@dataclass(frozen=True, kw_only=True)
+class Prediction(OfOneModel):
     ids: list[str]
     family_ids: list[str] | None
     risks: list[str | None]
     """`high` or `low`; None for a missing call, or a cell that the model has no label for."""
-    replication: Replication | None
-    """None without a phenotype."""
-    warnings: list[str]
-    account: Account
-    untestable: str | None = None
-    """Why there is no replication, though there is a phenotype."""
+    outcome: Outcome | None = None
+    """Whether the finding replicates. None unless the verdict chose the model."""
 
     def __repr__(self) -> str:
         tested = f"replication p = {self.replication.p_value}" if self.replication else "replication not tested"
@@ -61,11 +56,12 @@ def apply(result: Result, model: FittedModel, matcher: Matcher, source: Source) 
             warnings.append(untestable)
     return Prediction(
         matched.names,
-        list(dataset.sample_ids),
-        None if dataset.family_ids is None else list(dataset.family_ids),
-        [RISKS[risk] for risk in risks.tolist()],
         replication,
         warnings,
         account,
         untestable,
+        digest_of(result),
+        ids=list(dataset.sample_ids),
+        family_ids=None if dataset.family_ids is None else list(dataset.family_ids),
+        risks=[RISKS[risk] for risk in risks.tolist()],
     )

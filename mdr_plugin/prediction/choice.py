@@ -20,6 +20,8 @@ class Leader(NamedTuple):
 
 
 def chosen_model(result: Result, options: PredictOptions) -> FittedModel:
+    if options.verdict and (finding := result.verdict.interaction or result.verdict.factors):
+        return result.model(finding)
     if options.model:
         return _named(result, options.model)
     if options.signal is not None:

@@ -4,17 +4,18 @@ from collections.abc import Sequence
 from dataclasses import astuple, dataclass, fields, replace
 from typing import TYPE_CHECKING, Literal
 
-from mdr_plugin.core.dataset import Account
 from mdr_plugin.core.errors import InputError
-from mdr_plugin.core.p_values import is_significant
+from mdr_plugin.core.p_values import bonferroni, is_significant
 from mdr_plugin.inference.interaction import TOO_FEW
+from mdr_plugin.outputs.replication_text import OTHER_DIRECTION
 from mdr_plugin.prediction.choice import Leader, why_no_cells
-from mdr_plugin.prediction.direction import goes_the_same_way
 from mdr_plugin.prediction.matching import MatchedModel, Matcher
 from mdr_plugin.prediction.options import PredictOptions
 from mdr_plugin.prediction.reading import Source
-from mdr_plugin.prediction.replication import Replication, Replicator, risks_of
+from mdr_plugin.prediction.replication import Replicator, risks_of
 from mdr_plugin.result import Result, Table
+from mdr_plugin.result.replication import ModelTest, OfLeaders
+from mdr_plugin.result.replication_file import digest_of
 from mdr_plugin.result.rows import Flat
 
 if TYPE_CHECKING:
@@ -38,30 +39,7 @@ _LINKED = "Its variants are linked, so one untyped variant could pass for their 
 
 
 @dataclass(frozen=True)
-class ModelTest:
-    factors: list[str]
-    rank: int
-    """In the result's list of its order, or of interactions."""
-    discovery_p_adjusted: float | None
-    found_as: list[str] | None = None
-    """The factors' names in this cohort."""
-    p_value: float | None = None
-    p_adjusted: float | None = None
-    replicates: bool | None = None
-    """These three are None if it was not tested."""
-    note: str | None = None
-    """Why it was not tested, or what to bear in mind."""
-    replication: Replication | None = None
-
-
-@dataclass(frozen=True)
-class Replications:
-    tested: Literal["association", "interaction"]
-    models: list[ModelTest]
-    """The p-values are corrected for all of these, tested or not."""
-    warnings: list[str]
-    account: Account
-
+class Replications(OfLeaders):
     def __repr__(self) -> str:
         replicating = sum(bool(model.replicates) for model in self.models)
         return f"<Replications: the {self.tested} replicates for {replicating:,} of {len(self.models):,} models>"
@@ -108,7 +86,7 @@ def replicate_leaders(
         warnings += [warning for row in rows if row.replication for warning in replicator.warnings(row.replication)]
         warnings += matcher.warnings(list(matched.values()))
     tested: Literal["association", "interaction"] = "interaction" if options.interactions else "association"
-    return Replications(tested, rows, list(dict.fromkeys(warnings)), account)
+    return Replications(tested, rows, list(dict.fromkeys(warnings)), account, digest_of(result))
 
 
 def _tested(
@@ -126,17 +104,15 @@ def _tested(
         return replace(row, p_value=replication.p_value)
     if replication.cautious_interaction_p is None:
         return replace(row, note=replication.interaction_note or TOO_FEW)
-    if not goes_the_same_way(result, model, replicator.trial.dataset, replicator.trial.calls(calls)):
-        return replace(row, p_value=1.0, note="The cells do not depart from main effects in the discovery's direction.")
     is_linked = model.interaction and model.interaction.may_tag_one_variant
-    return replace(row, p_value=replication.cautious_interaction_p, note=_LINKED if is_linked else None)
+    note = OTHER_DIRECTION if not replication.same_direction else _LINKED if is_linked else None
+    return replace(row, p_value=replication.directed_interaction_p, note=note)
 
 
 def _corrected(row: ModelTest, models: int) -> ModelTest:
-    """Bonferroni's correction holds however many variants the models share."""
     if row.p_value is None:
         return row
-    adjusted = min(1.0, row.p_value * models)
+    adjusted = bonferroni(row.p_value, models)
     return replace(row, p_adjusted=adjusted, replicates=is_significant(adjusted))
 
 

@@ -1,6 +1,7 @@
 """The options of a prediction, apart from those of reading."""
 
 from dataclasses import dataclass
+from pathlib import Path
 
 from mdr_plugin.core.errors import UsageError
 from mdr_plugin.plugins.options import option
@@ -8,6 +9,7 @@ from mdr_plugin.plugins.options import option
 
 @dataclass(frozen=True)
 class PredictOptions:
+    verdict: bool = option(False, "Apply the finding: the claimed interaction, or else the verdict's model.")
     order: int | None = option(None, "Apply this order's model; by default, the result's best model.", "K")
     signal: int | None = option(None, "Apply this independent signal, counting from 1.")
     model: tuple[str, ...] = option((), "Apply the model of these factors, from any of the result's lists.", "A,B")
@@ -18,6 +20,7 @@ class PredictOptions:
         "The allele that a table of 0/1/2 counts, such as rs1=A. Between two such tables, rs1=same or rs1=other.",
         "NAME=ALLELE",
     )
+    discovery: Path | None = option(None, "The discovery's pack or genotype file, by which its samples are known.")
     kinship: str = option(
         "auto",
         "Allow for relatives and ancestry in the test: where the genotypes call for it, never, or by a GRM.",
@@ -25,6 +28,8 @@ class PredictOptions:
     )
 
     def __post_init__(self) -> None:
+        if self.verdict and (self.model or (self.order, self.signal, self.top) != (None, None, None)):
+            raise UsageError("--verdict chooses the model itself; leave out --order, --signal, --model and --top.")
         if (self.order is not None) + (self.signal is not None) + bool(self.model) > 1:
             raise UsageError("--order, --signal and --model each choose the model; give only one of them.")
         if self.top is None:

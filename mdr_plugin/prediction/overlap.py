@@ -1,93 +1,83 @@
 """Finds the samples that a model was fitted on among those that it is tested on, where they would vouch for noise."""
 
-from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from mdr_plugin.analysis import roster
-from mdr_plugin.core.dataset import MISSING, Account, Dataset, Origin
+from mdr_plugin.core.dataset import Account, Dataset
 from mdr_plugin.core.errors import InputError, MdrError
-from mdr_plugin.plugins.options import build
-from mdr_plugin.plugins.reader import Reader
+from mdr_plugin.prediction.discovery import WITNESSES, cells_of, could_be_fitted, fitted_cells, read_discovery, roll_of
 from mdr_plugin.prediction.matching import MatchedModel
-from mdr_plugin.readers.assemble import read_ids
-from mdr_plugin.readers.options import ReadOptions
-from mdr_plugin.readers.samples.ids import Ids, join
-from mdr_plugin.result import FittedModel, Result
-
-_WITNESSES = 7
+from mdr_plugin.prediction.namesakes import namesakes_in
+from mdr_plugin.prediction.reading import Source
+from mdr_plugin.prediction.subsets import Mask
+from mdr_plugin.result import Result, Stretches
 
 
 class Overlap(NamedTuple):
-    known: NDArray[np.bool_]
+    known: Mask
     """The samples that are known to be the result's."""
     hidden: bool
     """Some of the others are too, but it cannot be said which."""
+    warnings: Sequence[str] = ()
 
 
-def discovery_ids(result: Result, readers: Sequence[Reader]) -> Ids | None:
-    """Read the analysed samples' IDs from the result's own genotype file, if that is still where it was."""
-    files = [Path(file.path) for file in result.account.files if file.role == "genotypes"]
-    if result.roster is None or not files or not files[0].is_file():
-        return None
-    options = {name: value for name, value in result.account.options.items() if name in ("format", "id_name")}
-    try:
-        ids = read_ids(files[0], build(ReadOptions, options), readers)
-    except MdrError:
-        return None
-    origin = Origin.of(ids.labels(), np.arange(len(ids.individuals)))
-    if origin.cohort != result.roster.cohort:
-        return None
-    return ids.at(np.flatnonzero(roster.are_members(origin, result.roster.members)))
-
-
-def overlap(
-    result: Result, models: Sequence[MatchedModel], tested: NDArray[np.bool_], readers: Sequence[Reader]
-) -> Overlap:
+def overlap(source: Source, models: Sequence[MatchedModel], tested: Mask) -> Overlap:
     """All of a result's models were fitted on the same samples, so those that tell the most answer for the rest."""
-    dataset, nobody = models[0].dataset, np.zeros(len(tested), bool)
-    if result.roster is None:
+    result, dataset, nobody = source.result, models[0].dataset, np.zeros(len(tested), bool)
+    if result.roster is None and source.discovery is None:
         # More of a file's samples were analysed then and are tested now than it holds.
         crowded = result.data.samples + int(tested.sum()) > dataset.account.samples.read
         is_part = len(tested) < dataset.account.samples.read
-        holds_all = (_fitted_cells(result, one.model) <= _cells(one.calls()) for one in models[:_WITNESSES])
+        holds_all = (fitted_cells(result, one.model) <= cells_of(one.calls()) for one in models[:WITNESSES])
         return Overlap(nobody, crowded and is_same_file(result, dataset) and (is_part or any(holds_all)))
+    witnesses, warnings = _witnesses(result, models), []
+    try:
+        known = source.discovery.among(dataset) if source.discovery else _known(source, [one for one, _ in witnesses])
+    except InputError as fault:
+        known, warnings = nobody, [str(fault)]
+    hidden = any(roster.holds_a_stretch(dataset, tested & ~known, one.calls(), marks) for one, marks in witnesses)
+    return Overlap(known, hidden, warnings)
+
+
+def _witnesses(result: Result, models: Sequence[MatchedModel]) -> list[tuple[MatchedModel, Stretches]]:
+    if result.roster is None:
+        return []
     names = (tuple(model.factors) for model in (*result.models, *result.listed))
     saved = dict(zip(names, (*result.roster.stretches, *result.roster.listed), strict=True))
     witnesses = [(one, saved[tuple(one.model.factors)]) for one in models]
-    witnesses = sorted(witnesses, key=lambda entry: (not entry[1].digests, entry[1].length))[:_WITNESSES]
-    origin, known = roster.origin_of(dataset), nobody
+    return sorted(witnesses, key=lambda entry: (not entry[1].digests, entry[1].length))[:WITNESSES]
+
+
+def _known(source: Source, witnesses: Sequence[MatchedModel]) -> Mask:
+    """Go by the roster, and by the discovery's genotype files if they are still where they were."""
+    result, dataset, readers = source.result, witnesses[0].dataset, source.host.readers()
+    assert result.roster
+    origin, paths = roster.origin_of(dataset), _genotype_files(result.account)
+    named = np.zeros(len(dataset.sample_ids), bool)
     if origin.cohort == result.roster.cohort:
-        known = roster.are_members(origin, result.roster.members)
-    elif (earlier := discovery_ids(result, readers)) and earlier.individuals:
-        with suppress(InputError):
-            known = join(Ids("", dataset.sample_ids, dataset.family_ids), earlier).rows >= 0
-    # Two cohorts may have the same IDs, such as 1 to N, but then not the same genotypes. One model may fit by chance,
-    # and another fail by one call that has changed.
-    fitting = sum(_cells(one.calls()[:, known]) <= _fitted_cells(result, one.model) for one, _ in witnesses)
-    if 2 * fitting < len(witnesses):
-        known = nobody
-    others = tested & ~known
-    return Overlap(known, any(roster.holds_a_stretch(dataset, others, one.calls(), marks) for one, marks in witnesses))
+        named = roster.are_members(origin, result.roster.members)
+    elif paths and (roll := roll_of(result, paths[0], readers)):
+        named = namesakes_in(roll, dataset) >= 0
+    # Two cohorts may have the same IDs, such as 1 to N, but then not the same genotypes.
+    if named.any() and paths and paths != _genotype_files(dataset.account):
+        with suppress(MdrError):
+            return read_discovery(result, paths, source.factors, readers).among(dataset)
+    return named & could_be_fitted(result, witnesses, named)
+
+
+def _genotype_files(account: Account) -> list[Path]:
+    """Empty unless they are all still there."""
+    paths = [Path(file.path).resolve() for file in account.files if file.role == "genotypes"]
+    return paths if all(path.is_file() for path in paths) else []
 
 
 def is_same_file(result: Result, dataset: Dataset) -> bool:
     return _sizes(result.account) == _sizes(dataset.account)
-
-
-def _fitted_cells(result: Result, model: FittedModel) -> Counter[tuple[int, ...]]:
-    levels = [result.factor(name).levels for name in model.factors]
-    cells = {tuple(map(tuple.index, levels, cell.levels)): cell.cases + cell.controls for cell in model.cells}
-    return Counter(cells)
-
-
-def _cells(calls: NDArray[np.uint8]) -> Counter[tuple[int, ...]]:
-    return Counter(map(tuple, calls[:, (calls != MISSING).all(0)].T.tolist()))
 
 
 def _sizes(account: Account) -> tuple[int, list[int]]:

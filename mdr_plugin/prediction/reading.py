@@ -1,8 +1,7 @@
 """Reads the cohort that a model is applied to, as the model's own was read."""
 
 import logging
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -11,6 +10,8 @@ from mdr_plugin.core.dataset import Dataset, Factor
 from mdr_plugin.core.errors import InputError
 from mdr_plugin.host.host import Host
 from mdr_plugin.plugins.options import build, names_of
+from mdr_plugin.prediction.discovery import Discovery
+from mdr_plugin.prediction.quiet import quietly
 from mdr_plugin.readers.options import ReadOptions
 from mdr_plugin.readers.samples.roles import Fitted
 from mdr_plugin.result import Result
@@ -34,6 +35,7 @@ class Source:
     data: Any
     options: Mapping[str, Any]
     kinship: str
+    discovery: Discovery | None = None
 
     def read(self) -> Dataset:
         if isinstance(self.data, Dataset):
@@ -48,8 +50,8 @@ class Source:
             if hasattr(self.data, "shape"):
                 dataset = _from_table(self.host, self.data, reading, fitted)
             else:
-                paths = api.as_paths(self.data)
-                dataset = api.read_with(self.host, paths, reading, False, fitted, background=self.kinship != "none")
+                paths, background = api.as_paths(self.data), self.kinship != "none" or self.discovery is not None
+                dataset = api.read_with(self.host, paths, reading, False, fitted, background)
         except InputError as fault:
             # An absent exposure stops the reading before any call is decoded, but concerns only the models with it.
             absent = [name for name in exposures if str(fault).startswith(f"--factor names the column {name!r}")]
@@ -60,12 +62,16 @@ class Source:
             _check_case(self.result, dataset)
         return dataset
 
+    @property
+    def has_lists(self) -> bool:
+        return any(map(self.options.get, _OF_LISTS))
+
     def read_everyone(self) -> Dataset | None:
         """Read again without `--keep` and `--remove`, if either was given."""
-        if not any(map(self.options.get, _OF_LISTS)):
+        if not self.has_lists:
             return None
-        _logger.info("Reading the discovery samples too, to look for the tested samples' relatives among them.")
-        with _quietly():
+        _logger.info("Reading the other samples too, to look for the tested samples' relatives in the discovery.")
+        with quietly():
             try:
                 return self._without(_OF_LISTS).read()
             except InputError:
@@ -74,17 +80,6 @@ class Source:
 
     def _without(self, names: set[str]) -> "Source":
         return replace(self, options={name: value for name, value in self.options.items() if name not in names})
-
-
-@contextmanager
-def _quietly() -> Iterator[None]:
-    """A second account of the files would be taken for that of the tested samples."""
-    level = _logger.level
-    _logger.setLevel(logging.ERROR)
-    try:
-        yield
-    finally:
-        _logger.setLevel(level)
 
 
 def _from_table(host: Host, table: Any, options: Mapping[str, Any], fitted: Fitted) -> Dataset:

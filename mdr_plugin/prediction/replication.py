@@ -1,13 +1,12 @@
 """Whether the samples that a saved model calls high risk really are, in a cohort that it has not seen."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 from numpy.typing import NDArray
 
 from mdr_plugin.core.dataset import FEWEST_SHOWN, MISSING, Dataset
-from mdr_plugin.core.kinship import Relatedness
 from mdr_plugin.core.p_values import Z_95
 from mdr_plugin.inference import adjustment
 from mdr_plugin.inference.adjustment import phenotype_of, response
@@ -16,6 +15,7 @@ from mdr_plugin.inference.interaction import TOO_LARGE, is_sparse, is_too_large
 from mdr_plugin.inference.nested import compare, two_groups
 from mdr_plugin.inference.tails import SMALLEST_P
 from mdr_plugin.outputs.design import assumption, regression_of
+from mdr_plugin.prediction.direction import goes_the_same_way
 from mdr_plugin.prediction.matching import MatchedModel
 from mdr_plugin.prediction.overlap import is_same_file
 from mdr_plugin.prediction.reading import Source
@@ -23,76 +23,17 @@ from mdr_plugin.prediction.trial import Trial, trial_of
 from mdr_plugin.readers.tables.headings import bare
 from mdr_plugin.result import FittedModel, Result, Table
 from mdr_plugin.result.naming import is_rank_normal
+from mdr_plugin.result.replication import Effect, Replication
 
 HIGH, LOW, UNCLASSIFIED = range(3)
 RISKS = {HIGH: "high", LOW: "low", UNCLASSIFIED: None}
-
-
-@dataclass(frozen=True)
-class Effect:
-    """High against low: an odds or hazard ratio, or the difference in a quantitative trait. With its 95% interval."""
-
-    estimate: float
-    lower: float
-    upper: float
-
-
-@dataclass(frozen=True)
-class Replication:
-    phenotype: str
-    case: str | None
-    quantitative: bool
-    adjusted_for: list[str]
-    table: Table
-    """For a quantitative trait, cases are the samples above their fitted value."""
-    balanced_accuracy: float | None
-    """Of the classified samples' counts, with nothing allowed for."""
-    effect: Effect | None
-    test: str
-    p_value: float | None
-    """One-sided, since the model fixes the direction."""
-    interaction_p: float | None
-    """Of the cells against main effects, in this cohort. Where many cells are small, the larger of two tests'."""
-    is_training_cohort: bool
-    """The table holds samples that the model was fitted on, so it is no test. Unless it is the model's own, it has
-    no p-values."""
-    discovery_samples: int = 0
-    """How many samples were left out of the table because the model was fitted on them."""
-    cautious_interaction_p: float | None = None
-    """Always the larger of the two, as in the list of `--interactions`."""
-    interaction_note: str | None = None
-    """Why a model of many cells has no interaction test."""
-    effect_name: str | None = None
-    time: str | None = None
-    """The column of times. Cases are then the samples with the event."""
-    matched: str | None = None
-    sets: int | None = None
-    """The column of matched sets, and how many were tested."""
-    transform: str | None = None
-    relatedness: Relatedness | None = None
-    """Of the tested samples, together with those that the test is conditional on."""
-    assumption: str | None = None
-    """What is taken on trust about relatives."""
-    conditional_on: int = 0
-    """How many discovery samples were in the mixed model, so that their relatives do not flatter the test."""
-    discovery_relatives: int = 0
-    """How many samples were left out as close relatives of discovery samples that have no phenotype here."""
-
-    @property
-    def allows_for_kinship(self) -> bool:
-        return self.relatedness is not None and self.relatedness.finding == "allowed for"
-
-    @property
-    def is_adjusted(self) -> bool:
-        """For anything at all."""
-        return bool(self.adjusted_for or self.time or self.matched or self.allows_for_kinship)
 
 
 class Replicator:
     """Tests a result's models, all on the same samples."""
 
     def __init__(self, source: Source, models: Sequence[MatchedModel]) -> None:
-        self._result, self._whole = source.result, models[0].dataset
+        self._result, self._whole, self._discovery = source.result, models[0].dataset, source.discovery
         self.trial = trial_of(source, models)
         self._untested = _described(self._result, self._whole, self.trial)
 
@@ -107,10 +48,13 @@ class Replicator:
             return replace(
                 replication, is_training_cohort=True, p_value=None, interaction_p=None, cautious_interaction_p=None
             )
+        if replication.cautious_interaction_p is not None:
+            same_direction = goes_the_same_way(self._result, model, trial.dataset, trial.calls(calls))
+            replication = replace(replication, same_direction=same_direction)
         return replace(replication, discovery_samples=trial.discovery_samples)
 
     def warnings(self, replication: Replication) -> list[str]:
-        data, warnings = self._result.data, []
+        data, warnings = self._result.data, list(self.trial.warnings)
         adjusted_for = dict.fromkeys([*data.covariates, *([data.strata] if data.strata else [])])
         here = set(map(bare, replication.adjusted_for))
         if lacking := [name for name in adjusted_for if bare(name) not in here]:
@@ -138,7 +82,7 @@ class Replicator:
                 f"The model was fitted to {kinds[not replication.quantitative]}, "
                 f"but {replication.phenotype} is {kinds[replication.quantitative]}."
             )
-        is_unguarded = self._result.roster is None and not replication.is_training_cohort
+        is_unguarded = self._result.roster is None and not self._discovery and not replication.is_training_cohort
         if is_unguarded and is_same_file(self._result, self._whole):
             warnings.append(
                 "This may be the discovery's own file, and a result of 0.1.0 does not record who was analysed. "

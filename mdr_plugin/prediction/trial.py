@@ -44,6 +44,7 @@ class Trial:
     """These two count the samples that were left out."""
     lacks_discovery: bool = False
     """The discovery samples were read from the same file, but are not at hand."""
+    warnings: Sequence[str] = ()
 
     @property
     def given(self) -> int:
@@ -75,7 +76,7 @@ def trial_of(source: Source, models: Sequence[MatchedModel]) -> Trial:
     if not (known := complete(cohort)).any():
         others = "".join(f", and {column.name}" for column in (cohort.sets, cohort.times) if column)
         raise InputError(f"No sample has both the phenotype and every covariate{others}.")
-    seen = overlap(source.result, models, known, source.host.readers())
+    seen = overlap(source, models, known)
     fresh = comparable(cohort, known & ~seen.known)
     tested = fresh if fresh.any() else _in_sets(cohort, known)
     holds_discovery, joint, relatives, both = seen.hidden or not fresh.any(), None, 0, None
@@ -88,8 +89,9 @@ def trial_of(source: Source, models: Sequence[MatchedModel]) -> Trial:
         tested, relatives = _in_sets(cohort, tested & ~related), int(related.sum())
         joint = _joint(source, both, given, tested, cohort) if given.any() else None
     dataset = joint or _alone(source, cohort, tested)
-    lacks_discovery = both is not None and not both.discovery.any() and _is_own_file(source, cohort)
-    return Trial(dataset, tested, holds_discovery, int((known & seen.known).sum()), relatives, lacks_discovery)
+    lacks_discovery = both is not None and not both.discovery.any() and _may_share_a_file(source, cohort)
+    left_out = int((known & seen.known).sum())
+    return Trial(dataset, tested, holds_discovery, left_out, relatives, lacks_discovery, seen.warnings)
 
 
 def _in_sets(cohort: Dataset, samples: Mask) -> Mask:
@@ -116,19 +118,31 @@ def _is_own_file(source: Source, cohort: Dataset) -> bool:
     return source.result.roster is not None and roster.origin_of(cohort).cohort == source.result.roster.cohort
 
 
+def _may_share_a_file(source: Source, cohort: Dataset) -> bool:
+    """A pack does not hold the samples that it was made without. The discovery may be a filtered copy of those."""
+    tally = cohort.account.samples
+    has_room = tally.read - tally.analysed >= source.result.data.samples
+    return _is_own_file(source, cohort) or bool(source.discovery and has_room and not source.has_lists)
+
+
 def _with_discovery(source: Source, cohort: Dataset, recognised: Mask) -> _Both:
     """Add the discovery samples that `--keep` or `--remove` left out to those that were `recognised`."""
-    saved, origin = source.result.roster, roster.origin_of(cohort)
-    if saved and _is_own_file(source, cohort):
-        is_short = roster.are_members(origin, saved.members).sum() < source.result.data.samples
-        if is_short and (everyone := source.read_everyone()):
-            wider = roster.origin_of(everyone)
-            order = np.argsort(wider.places)
-            rows = order[np.searchsorted(wider.places[order], origin.places)]
-            discovery = roster.are_members(wider, saved.members)
-            discovery[rows] = recognised
-            return _Both(everyone, rows, discovery)
+    is_short = (source.discovery or _is_own_file(source, cohort)) and recognised.sum() < source.result.data.samples
+    if is_short and (everyone := source.read_everyone()):
+        wider = roster.origin_of(everyone)
+        order = np.argsort(wider.places)
+        rows = order[np.searchsorted(wider.places[order], roster.origin_of(cohort).places)]
+        discovery = _discovery_among(source, everyone)
+        discovery[rows] = recognised
+        return _Both(everyone, rows, discovery)
     return _Both(cohort, np.arange(len(recognised)), recognised)
+
+
+def _discovery_among(source: Source, dataset: Dataset) -> Mask:
+    if source.discovery:
+        return source.discovery.among(dataset)
+    assert source.result.roster
+    return roster.are_members(roster.origin_of(dataset), source.result.roster.members)
 
 
 def _check_grm(kinship: str, both: _Both) -> None:

@@ -36,10 +36,10 @@ def save(result: Record, path: Path) -> None:
 
 def write_json(content: object, path: Path) -> None:
     with written_whole(path) as draft:
-        draft.write_bytes(msgspec.json.format(msgspec.json.encode(content, enc_hook=_plain), indent=1) + b"\n")
+        draft.write_bytes(msgspec.json.format(msgspec.json.encode(content, enc_hook=plain), indent=1) + b"\n")
 
 
-def _plain(value: object) -> object:
+def plain(value: object) -> object:
     if isinstance(value, np.generic | np.ndarray):
         return value.tolist()
     raise TypeError(f"A result cannot hold a {type(value).__name__}.")
