@@ -201,7 +201,7 @@ def read_with(
 
 def with_pcs(dataset: Dataset, options: ReadOptions) -> Dataset:
     """Apply `--pcs` to a dataset that has just been read. Without a phenotype there is nothing to adjust."""
-    if options.pcs is None or dataset.phenotype is None:
+    if not options.pcs or dataset.phenotype is None:
         return dataset
     from mdr_plugin.inference.components import with_components
 

@@ -66,8 +66,8 @@ class ReadOptions:
             raise UsageError("--time is given with --quantitative, but needs a status: who had the event. Give one.")
         if self.time and self.matched:
             raise UsageError("--time cannot be given with --matched. If the sets are large, give them to --strata.")
-        if self.pcs is not None and not 1 <= self.pcs <= 100:
-            raise UsageError(f"--pcs is {self.pcs}; give a number from 1 to 100, or leave it out.")
+        if self.pcs is not None and not 0 <= self.pcs <= 100:
+            raise UsageError(f"--pcs is {self.pcs}; give a number from 1 to 100, or 0 for none.")
 
     def given(self) -> dict[str, object]:
         """Return the options that differ from their defaults, as JSON values."""

@@ -35,7 +35,7 @@ def analysisOf(row, shared, settings, folder) {
         def second = cohortOf(row, ['replication', 'replication_pheno', 'replication_covar', 'replication_args'], [words: [], files: []], folder)
         second.words.addAll(0, inherited(cohort.words, second, row.where))
         analysis.replication = second.subMap('genotypes', 'pheno', 'covar') + [mdr_args: joinWords(second.words), mdr_files: second.files]
-        analysis.checks.add(checkOf("${row.id} replication", second + [words: without(second.words, ['--model', '--signal', '--counted', '--verdict'])]))
+        analysis.checks.add(checkOf("${row.id} replication", second + [words: without(second.words, ['--model', '--signal', '--counted', '--verdict', '--interactions'])]))
     }
     else if (row.any { column, value -> column.startsWith('replication_') && value }) {
         error("${row.where}: the replication column is empty, but others that describe it are not. Name that cohort's genotypes there.")

@@ -45,6 +45,7 @@ def qcStep(sources, kept) {
             "missing calls, ${quoted.call(['--geno'])}": removed.call('missing'),
             "Hardy-Weinberg test, ${quoted.call(['--hwe'])}": removed.call('Hardy'),
             "allele frequency, ${quoted.call(['--maf', '--max-maf', '--mac', '--max-mac'])}": removed.call('allele'),
+            "imputation quality, ${quoted.call(['--mach-r2-filter', '--minimac3-r2-filter'])}": logs.sum { text -> numberIn(text, /r2-filter: (\d+) variants? removed/) },
         ],
         kept.sum(0) { source -> rowsOf(outputOf(source.qc, 'snplist')) },
         'failed FILTER or other filters',
