@@ -145,7 +145,7 @@ def _correction(table: Gathered) -> Iterator[str]:
     counting = f", of which {failed:,} failed" * bool(failed)
     yield f"Verdicts and interactions are corrected for {_analyses(table.analyses)} (Bonferroni){counting}."
     if table.replications:
-        yield f"Replications are corrected for the {_analyses(table.replications)} with one."
+        yield f"Replications are corrected for their own number, which is {table.replications:,}."
     yield "An analysis's own report is not corrected for the others."
 
 

@@ -32,7 +32,7 @@ def section_of(result: Result, record: ReplicationRecord) -> Section:
         sentences, notes = list(words.conclusion(record, tested)), words.notes_on(record.models, total)
     else:
         tested, notes = list(filter(None, [record.replication])), []
-        subject = f"The model {words.applied_name(record)}, with the labels that its cells have here."
+        subject = f"The model {words.applied_name(record)}, with its cells labelled as in the discovery."
         listing, sentences = words.two_way(tested[0]) if tested else None, words.finding(record, outcome)
     subject += f" {words.heading(tested[0])}." if tested else ""
     warnings = [text for text in dict.fromkeys([*record.account.warnings, *record.warnings]) if text not in sentences]

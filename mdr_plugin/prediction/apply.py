@@ -1,5 +1,7 @@
 """Labels each sample of a cohort by its cell in a saved model."""
 
+import logging
+import re
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -13,6 +15,9 @@ from mdr_plugin.result.replication_file import digest_of
 
 if TYPE_CHECKING:
     from pandas import DataFrame
+
+_QUOTED = re.compile(r"""(?<!\w)(['"]).*?\1(?!\w)""")
+_logger = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -52,7 +57,7 @@ def apply(result: Result, model: FittedModel, matcher: Matcher, source: Source) 
             replication, account = replicator.replicate(model, risks, calls), replicator.trial.dataset.account
             warnings += replicator.warnings(replication)
         except InputError as fault:
-            untestable = f"Replication cannot be tested. {fault}"
+            untestable = f"Replication cannot be tested. {_without_ids(fault)}"
             warnings.append(untestable)
     return Prediction(
         matched.names,
@@ -65,3 +70,11 @@ def apply(result: Result, model: FittedModel, matcher: Matcher, source: Source) 
         family_ids=None if dataset.family_ids is None else list(dataset.family_ids),
         risks=[RISKS[risk] for risk in risks.tolist()],
     )
+
+
+def _without_ids(fault: InputError) -> str:
+    """A GRM's faults quote samples. The terminal may show those, but the record and the report may not."""
+    reason, quoted = _QUOTED.subn("...", str(fault))
+    if quoted:
+        _logger.info("%s", fault)
+    return reason

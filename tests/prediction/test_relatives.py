@@ -15,6 +15,7 @@ from mdr_plugin.cli import main
 from mdr_plugin.core.dataset import unpack
 from mdr_plugin.prediction.outputs import summarise
 from mdr_plugin.prediction.subsets import among
+from mdr_plugin.readers.formats.pack_file import write_pack
 from mdr_plugin.simulation.cohort import Simulator
 from mdr_plugin.simulation.design import Design
 from mdr_plugin.simulation.writers import FORMATS
@@ -88,6 +89,9 @@ def test_a_grm_must_hold_the_discovery_samples(siblings, tmp_path, capsys):
     prediction = predict(result, bed, kinship=write_grm(tmp_path / "half", dataset, tested), **reading)
     assert prediction.replication is None
     assert "The GRM lacks 200 of the discovery samples" in summarise(prediction)
+    short = predict(result, mdr_plugin.read(bed, **reading), kinship=write_grm(tmp_path / "few", dataset, tested[1:]))
+    assert "lacks 1 of the 200" in short.untestable
+    assert f"'{dataset.sample_ids[tested[0]]}'" not in " ".join(short.warnings)
     with pytest.raises(InputError, match="neither a GRM"):
         predict(result, bed, kinship=tmp_path / "absent")
 
@@ -111,6 +115,19 @@ def test_a_half_that_came_without_the_discovery_has_a_warning(siblings):
     prediction = predict(result, mdr_plugin.read(bed, **reading))
     assert (prediction.replication.allows_for_kinship, prediction.replication.conditional_on) == (True, 0)
     assert any("give that whole file" in warning for warning in prediction.warnings)
+
+
+def test_relatives_are_allowed_for_where_the_discovery_was_a_filtered_copy(siblings, tmp_path):
+    own, bed, reading, dataset = siblings
+    rows = np.flatnonzero(np.isin(dataset.sample_ids, reading["remove"].read_text().split()))
+    model, read = own.leaders()[0].factors, mdr_plugin.read(bed, pheno=reading["pheno"])
+    write_pack(copy := among(read, rows, True), pack := tmp_path / "copy.mdrpack")
+    result = mdr_plugin.run(copy, permutations=0, order=2, require=model[0], validation="none", kinship="none", top=1)
+    replication, expected = predict(result, bed, discovery=pack, **reading), predict(own, bed, **reading).replication
+    assert replication.replication.conditional_on == 200
+    assert replication.replication.p_value == pytest.approx(expected.p_value, rel=1e-6, abs=0)
+    alone = predict(result, mdr_plugin.read(bed, **reading), discovery=pack)
+    assert any("give that whole file" in warning for warning in alone.warnings)
 
 
 def test_unrelated_samples_are_tested_as_if_nothing_were_checked(tmp_path):
