@@ -34,14 +34,14 @@ def outcome(rows, finished) {
     def outputs = finished.collectEntries { meta, result, replication -> [meta.id, [result: result, replication: replication]] }
     def ids = rows.collect { row -> row.meta.id }
     def failed = ids - outputs.keySet()
-    def untested = rows.findAll { row -> row.replication && outputs[row.meta.id] && !outputs[row.meta.id].replication }
+    def untested = rows.findAll { row -> row.replication }.collect { row -> row.meta.id }.findAll { id -> outputs[id] && !outputs[id].replication }
     if (failed) {
         log.error("These rows failed: ${failed.join(', ')}. Any results in their folders are an earlier run's. Mend them and add -resume.")
     }
     if (untested) {
-        log.error("The replication of these rows failed: ${untested.collect { row -> row.meta.id }.join(', ')}. Mend it and add -resume.")
+        log.error("The replication of these rows failed: ${untested.join(', ')}. Mend it and add -resume.")
     }
-    [[id: 'summary']] + ['result', 'replication'].collect { kind -> ids.collect { id -> outputs[id]?.get(kind) }.findAll() } + [failed]
+    [[id: 'summary']] + ['result', 'replication'].collect { kind -> ids.collect { id -> outputs[id]?.get(kind) }.findAll() } + [failed, untested]
 }
 
 def folderOf(meta) {

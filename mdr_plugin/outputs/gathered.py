@@ -74,9 +74,9 @@ class Gathered:
 
 def gather(analyses: Sequence[Analysis]) -> Gathered:
     """Each result is dropped once it has given its row."""
-    table = Gathered(len(analyses), sum(one.replication is not None for one in analyses))
+    table = Gathered(len(analyses), sum(one.replication is not None or one.replication_failed for one in analyses))
     short: dict[str, list[Corrected]] = {}
-    for name, path, replication in analyses:
+    for name, path, replication, replication_failed in analyses:
         row = table.rows[name] = {"verdict": "failed"}
         if path is None:
             continue
@@ -97,6 +97,8 @@ def gather(analyses: Sequence[Analysis]) -> Gathered:
             record = load_replication(replication, result)
             row |= _of_replication(outcome_of(result, record), table.replications)
             table.warnings += [f"The replication of {name}: {warning}" for warning in record.warnings]
+        elif replication_failed:
+            row["replication"] = "failed"
     if short:
         table.warnings.insert(0, _too_few(short, table.analyses))
     return table

@@ -72,7 +72,7 @@ def _known(source: Source, witnesses: Sequence[MatchedModel]) -> Mask:
 
 def _genotype_files(account: Account) -> list[Path]:
     """Empty unless they are all still there."""
-    paths = [Path(file.path).resolve() for file in account.files if file.role == "genotypes"]
+    paths = [Path(file.origin or file.path).resolve() for file in account.files if file.role == "genotypes"]
     return paths if all(path.is_file() for path in paths) else []
 
 

@@ -16,9 +16,10 @@ class Analysis(NamedTuple):
     result: Path | None
     """None if it failed."""
     replication: Path | None
+    replication_failed: bool
 
 
-def collect(paths: Iterable[Path], failed: Sequence[str]) -> list[Analysis]:
+def collect(paths: Iterable[Path], failed: Sequence[str], failed_replications: Sequence[str]) -> list[Analysis]:
     """A result's name may end as another kind's does, so the content decides."""
     results: dict[str, Path | None] = {}
     replications: dict[str, Path | None] = {}
@@ -34,9 +35,14 @@ def collect(paths: Iterable[Path], failed: Sequence[str]) -> list[Analysis]:
         raise InputError(f"{replications[name]} is a replication, but no result is named {name}.json. {_REMEDY}")
     for name in failed:
         _add(results, name, None)
+    for name in failed_replications:
+        if not results.get(name) or name in replications:
+            raise UsageError(f"--failed-replication is {name}; name an analysis that has a result and no replication.")
     if not results:
         raise UsageError("No analysis is given. Give results, or name those that failed with --failed.")
-    return [Analysis(name, results[name], replications.get(name)) for name in sorted(results)]
+    return [
+        Analysis(name, results[name], replications.get(name), name in failed_replications) for name in sorted(results)
+    ]
 
 
 def _add(named: dict[str, Path | None], name: str, path: Path | None) -> None:

@@ -66,6 +66,14 @@ def test_p_values_are_multiplied_by_all_rows_and_decide_the_verdict(gather):
     assert "corrected for 5 analyses (Bonferroni), of which 1 failed" in printed
 
 
+def test_a_failed_replication_is_listed_and_counted(gather):
+    results = {"a": associated(0.01), "b": associated(0.01)}
+    table, _ = gather(results, {"a": replicated(0.03)}, ["--failed-replication", "b"])
+    assert table.replication.tolist() == ["does not replicate", "failed"]
+    assert table.replication_p_across["a"] == 0.06
+    assert "name an analysis that has a result" in gather(results, more=["--failed-replication", "c"], status=2)
+
+
 def test_too_few_permutations_are_never_called_not_significant(gather):
     # Two orders in three rows need 2 * 3 / 0.05 - 1 = 119.
     results = {"a": associated(2 / 119, permutations=118), "b": associated(0.9, permutations=118)}

@@ -6,7 +6,7 @@ process MDR_GATHER {
     container "mdr-plugin:0.1.0"
 
     input:
-    tuple val(meta), path(results, stageAs: 'results/*'), path(replications, stageAs: 'replications/*'), val(failed)
+    tuple val(meta), path(results, stageAs: 'results/*'), path(replications, stageAs: 'replications/*'), val(failed), val(failed_replications)
 
     output:
     tuple val(meta), path("${prefix}.tsv"), emit: table
@@ -23,6 +23,7 @@ process MDR_GATHER {
     mdr gather \\
         ${[results, replications].flatten().collect { staged -> quote(staged) }.join(' ')} \\
         ${failed.collect { name -> '--failed ' + quote(name) }.join(' ')} \\
+        ${failed_replications.collect { name -> '--failed-replication ' + quote(name) }.join(' ')} \\
         ${args} \\
         --out ${quote(prefix)}
 
