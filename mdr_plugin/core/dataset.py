@@ -77,6 +77,25 @@ class Credit:
     citation: str
 
 
+UNCERTAIN_DISTANCE = 0.1
+POOR_R2 = 0.8
+
+
+@dataclass(frozen=True)
+class Imputation:
+    """How far the calls lie from their dosages, over the variants that were kept and the analysed samples."""
+
+    threshold: float
+    calls: int
+    """With those that were set missing. A call with no dosage counts as certain."""
+    uncertain: int
+    """Those further than `UNCERTAIN_DISTANCE` from their dosage."""
+    mean_distance: float
+    set_missing: int
+    poor_variants: int
+    """Those whose dosages have a MaCH r2 below `POOR_R2`."""
+
+
 @dataclass(frozen=True)
 class Account:
     """Where the data came from and what became of it. It goes into results, so it names no sample."""
@@ -93,6 +112,8 @@ class Account:
     warnings: list[str] = field(default_factory=list)
     credits: dict[str, Credit] = field(default_factory=dict)
     """By the reader's name."""
+    imputation: Imputation | None = None
+    """None unless some dosage differs from its call."""
 
 
 @dataclass(frozen=True, eq=False)

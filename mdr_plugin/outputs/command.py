@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from mdr_plugin.plugins.options import flag_of
 from mdr_plugin.result import Result
 
-_COMPANIONS = (".bim", ".fam", ".pvar", ".pvar.zst", ".psam", ".map")
+_COMPANIONS = (".bim", ".fam", ".pvar", ".pvar.zst", ".psam", ".map", ".sample")
 _IDLE = {"refit": False, "signals": 0, "interactions": False, "kinship": "auto"}
 _FILE_DIGEST = " sha256:"
 _WIDTH = 96

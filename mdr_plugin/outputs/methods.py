@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from mdr_plugin.core.p_values import ALPHA
-from mdr_plugin.outputs import references, regression_methods
+from mdr_plugin.outputs import imputation_methods, references, regression_methods
 from mdr_plugin.outputs.paragraph import Methods
 from mdr_plugin.outputs.wording import (
     cohort,
@@ -56,6 +56,7 @@ def _search(result: Result, text: Methods) -> None:
     )
     for reader, credit in result.account.credits.items():
         text.credit(credit, f"Genotypes were read as {reader}.")
+    imputation_methods.hard_calls(result, text)
 
 
 def _origin(result: Result, role: str) -> str:

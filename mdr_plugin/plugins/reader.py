@@ -7,16 +7,19 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from mdr_plugin.core.dataset import MISSING
 from mdr_plugin.plugins.plugin import Plugin
 
 UNKNOWN_ALLELE = "?"
 BLOCK_CALLS = 1 << 19
 """A block of about this many calls stays in the processor's cache."""
+DOSAGE_SLACK = 0.01
+"""Rounding may leave a dosage so far outside its range."""
 
 
 class Variant(NamedTuple):
@@ -30,9 +33,35 @@ class Variant(NamedTuple):
     """How the calls are shown if there are no alleles."""
 
 
+@dataclass(frozen=True, eq=False)
+class Dosages:
+    """Stands wherever calls do, for one variant or a block. The calls are made by `--hard-call-threshold`."""
+
+    values: NDArray[np.float32]
+    """The expected copies of the second allele, from 0 to 2, or NaN."""
+    haploid: NDArray[np.bool_] | None = None
+    """Where a sample has one copy, so that its value runs from 0 to 1."""
+    called: NDArray[np.uint8] | None = None
+    """The file's own calls, which stand where they are not `MISSING`."""
+
+    @classmethod
+    def of_probabilities(cls, probabilities: ArrayLike) -> "Dosages":
+        """The last axis has those of 0, 1 and 2 copies. If they are all 0, the call is missing."""
+        weights = np.asarray(probabilities, np.float32)
+        copies = np.arange(weights.shape[-1], dtype=np.float32)
+        with np.errstate(invalid="ignore"):
+            return cls((weights @ copies) / (weights @ np.ones_like(copies)))
+
+    def __getitem__(self, index: Any) -> "Dosages":
+        haploid, called = self.haploid, self.called
+        return Dosages(
+            self.values[index], None if haploid is None else haploid[index], None if called is None else called[index]
+        )
+
+
 class Block(NamedTuple):
     variants: Sequence[Variant]
-    calls: NDArray[np.uint8]
+    calls: NDArray[np.uint8] | Dosages
     """Variants by samples: 0, 1, 2 or `MISSING`."""
 
 
@@ -82,7 +111,7 @@ class Request:
         """Say whether a variant that is not wanted would help to tell relatives. Nothing is counted."""
         return False
 
-    def offer(self, variant: Variant, calls: ArrayLike) -> None:
+    def offer(self, variant: Variant, calls: ArrayLike | Dosages) -> None:
         """Hand over a drawn variant, in file order. If its calls are faulty, just pass over it."""
 
     def regions(self, chromosome: str) -> Sequence[Region] | None:
@@ -116,15 +145,37 @@ class Reader(Plugin, ABC):
         """Yield the variants in file order, with a call for each of `samples`, which `self.samples` gave."""
 
 
-def in_blocks(rows: Iterable[tuple[Variant, ArrayLike]]) -> Iterator[Block]:
-    """Gather single variants and their calls into blocks."""
-    variants, calls, size = [], [], 0
+def in_blocks(rows: Iterable[tuple[Variant, ArrayLike | Dosages]]) -> Iterator[Block]:
+    """Gather single variants and their calls or dosages into blocks."""
+    variants, calls, size = [], list[Any](), 0
     for variant, row in rows:
         variants.append(variant)
-        calls.append(np.array(row))
-        size += calls[-1].size
+        # A reader may fill one buffer again and again.
+        calls.append(_copied(row) if isinstance(row, Dosages) else np.array(row))
+        size += (calls[-1].values if isinstance(row, Dosages) else calls[-1]).size
         if size >= BLOCK_CALLS:
-            yield Block(variants, np.array(calls))
+            yield Block(variants, _stacked(calls))
             variants, calls, size = [], [], 0
     if variants:
-        yield Block(variants, np.array(calls))
+        yield Block(variants, _stacked(calls))
+
+
+def _copied(row: Dosages) -> Dosages:
+    haploid = None if row.haploid is None else np.array(row.haploid, bool)
+    return Dosages(np.array(row.values, np.float32), haploid, None if row.called is None else np.array(row.called))
+
+
+def _stacked(rows: list[Any]) -> NDArray[np.uint8] | Dosages:
+    if not any(isinstance(row, Dosages) for row in rows):
+        return np.array(rows)
+    rows = [row if isinstance(row, Dosages) else Dosages(np.full(row.shape, np.nan, "f4"), None, row) for row in rows]
+
+    def stack(parts: list[Any], blank: np.generic) -> Any:
+        if all(part is None for part in parts):
+            return None
+        blanks = np.full(rows[0].values.shape, blank)
+        return np.array([blanks if part is None else part for part in parts])
+
+    haploid = stack([row.haploid for row in rows], np.False_)
+    called = stack([row.called for row in rows], np.uint8(MISSING))
+    return Dosages(np.array([row.values for row in rows]), haploid, called)

@@ -12,6 +12,7 @@ from mdr_plugin.core.dataset import Account, Dataset, Factor, Origin, Tally
 from mdr_plugin.core.errors import InputError, MdrError, PluginError, UsageError
 from mdr_plugin.plugins.reader import Reader, Samples
 from mdr_plugin.readers.checks import check_samples
+from mdr_plugin.readers.formats.bgen import BgenReader, without_companions
 from mdr_plugin.readers.formats.genotype_table import TableReader
 from mdr_plugin.readers.formats.pack_file import is_pack, read_pack
 from mdr_plugin.readers.formats.vcf import MULTIALLELIC, NO_GENOTYPES
@@ -23,6 +24,7 @@ from mdr_plugin.readers.samples.roles import Fitted
 from mdr_plugin.readers.samples.sample_tables import find_column
 from mdr_plugin.readers.tables.columns import Rows, listing
 from mdr_plugin.readers.variants.collect import Collector, with_exposures
+from mdr_plugin.readers.variants.hard_calls import report_imputation
 from mdr_plugin.readers.variants.regions import reveals_sex
 from mdr_plugin.readers.variants.selection import ON_SEX_CHROMOSOMES, OUTSIDE_REGIONS, Selection
 
@@ -30,7 +32,7 @@ _MORE_THAN_ANY = 1000
 _ON_RELATIVES = "--kinship looks for relatives in the genotypes, and cannot where there are too few variants."
 _ADVICE = {
     MULTIALLELIC: "Split them first: bcftools norm -m-any.",
-    NO_GENOTYPES: "Make hard calls first: plink2 --vcf FILE dosage=DS --make-pgen.",
+    NO_GENOTYPES: "Give a file whose FORMAT has GT, DS or GP.",
     OUTSIDE_REGIONS: "Check the regions' chromosomes and genome build.",
     ON_SEX_CHROMOSOMES: "Give --keep-sex-chromosomes to analyse those.",
 }
@@ -73,12 +75,19 @@ def read_dataset(
             return replace(dataset, phenotype=None)
         return dataset
     journal = Journal()
+    paths, sample = without_companions(paths, options.sample)
+    options = replace(options, sample=sample)
     files = _genotype_files(paths, options, readers, journal)
     return assemble(files, options, journal, need_phenotype, fitted, background)
 
 
 def read_ids(path: Path, options: ReadOptions, readers: Sequence[Reader]) -> Ids:
-    return _samples(GenotypeFile(path, _reader_for(path, options.format, readers)), options)[1]
+    return _samples(_genotype_file(path, options, readers), options)[1]
+
+
+def _genotype_file(path: Path, options: ReadOptions, readers: Sequence[Reader]) -> GenotypeFile:
+    reader = _reader_for(path, options.format, readers)
+    return GenotypeFile(path, BgenReader(options.sample) if isinstance(reader, BgenReader) else reader)
 
 
 def _genotype_files(
@@ -87,13 +96,15 @@ def _genotype_files(
     """Pair each path with its reader. A pattern such as `cohort.*` names a fileset thrice, and indexes too."""
     found: dict[Path, GenotypeFile] = {}
     for path in [path for path in paths if path.suffix not in (".tbi", ".csi")] or paths:
-        reader = _reader_for(path, options.format, readers)
-        files = reader.files(path)
+        named = _genotype_file(path, options, readers)
+        files = named.reader.files(path)
         if files[0].resolve() not in found:
-            found[files[0].resolve()] = GenotypeFile(path, reader)
-            for file in files:
+            found[files[0].resolve()] = named
+            for file in [files[0], *(file for file in files[1:] if file != options.sample)]:
                 if not journal.reads("genotypes", file).is_file():
                     raise InputError(f"{file} is a folder or a pipe; give the genotypes as a regular file.")
+    if options.sample and not journal.reads("samples", options.sample).is_file():
+        raise InputError(f"{options.sample} is a folder or a pipe; give --sample a regular file.")
     return list(found.values())
 
 
@@ -142,6 +153,8 @@ def assemble(
     fitted: Fitted | None,
     background: bool = True,
 ) -> Dataset:
+    if options.sample and not any(isinstance(file.reader, BgenReader) for file in files):
+        raise UsageError("--sample names the samples of a BGEN, but none is given. To choose samples, give --keep.")
     samples, ids = _samples(files[0], options)
     try:
         people = gather_people(samples, ids, options, need_phenotype, fitted, journal)
@@ -184,7 +197,9 @@ def assemble(
         raise _no_variants(files, tally)
     selection.report()
     _report_sex(variants, people, options, journal)
-    account = _account(files, people.tally, tally, samples, options, journal)
+    if imputation := collector.imputation():
+        report_imputation(imputation, len(variants), journal)
+    account = replace(_account(files, people.tally, tally, samples, options, journal), imputation=imputation)
     factors, packed, exposures = with_exposures(variants, collector.packed(), people.exposures, list(samples.columns))
     return Dataset(
         _of_kept(ids.labels(), people),
@@ -282,7 +297,7 @@ def _refuse_overlap(
 def _no_variants(files: Sequence[GenotypeFile], tally: Tally) -> InputError:
     source = str(files[0].path) if len(files) == 1 else listing(file.path.name for file in files)
     if not tally.read:
-        hint = "a row for each sample, and columns of 0/1/2 or pairs of alleles (dosages need hard calls)"
+        hint = "a row for each sample, and columns of 0/1/2, of pairs of alleles, or of dosages named like rs123"
         if files[0].reader.name == TableReader.name:
             return InputError(f"{source} has no column of genotypes; give {hint}.")
         return InputError(f"{source} holds no variants; give a file of genotypes.")

@@ -1,11 +1,13 @@
 """Holds readers to their contract."""
 
+from collections.abc import Sequence
+
 import numpy as np
 from numpy.typing import NDArray
 
 from mdr_plugin.core.dataset import MISSING
 from mdr_plugin.core.errors import PluginError
-from mdr_plugin.plugins.reader import Block, Samples
+from mdr_plugin.plugins.reader import DOSAGE_SLACK, Block, Dosages, Samples, Variant
 from mdr_plugin.readers.tables.columns import TextTable
 
 
@@ -34,3 +36,18 @@ def checked_calls(block: Block, width: int, reader: str) -> NDArray[np.uint8]:
     if not valid:
         raise PluginError(f"The reader {reader} gave a call that is not 0, 1, 2 or MISSING ({MISSING}).")
     return calls.astype(np.uint8, copy=False)
+
+
+def checked_dosages(variants: Sequence[Variant], dosages: Dosages, width: int, reader: str) -> Dosages:
+    values = np.asarray(dosages.values, np.float32)
+    haploid = None if dosages.haploid is None else np.asarray(dosages.haploid, bool)
+    if values.shape != (len(variants), width) or (haploid is not None and haploid.shape != values.shape):
+        raise PluginError(
+            f"The reader {reader} gave dosages, or marks of haploid ones, that are not of the shape "
+            f"{len(variants), width}: its variants by its samples."
+        )
+    highest = np.fmax.reduce(values if haploid is None else values + haploid, axis=None, initial=0)
+    if highest > 2 + 2 * DOSAGE_SLACK or np.fmin.reduce(values, axis=None, initial=0) < -2 * DOSAGE_SLACK:
+        raise PluginError(f"The reader {reader} gave a dosage that is not NaN or from 0 to 2, or to 1 if haploid.")
+    called = None if dosages.called is None else checked_calls(Block(variants, dosages.called), width, reader)
+    return Dosages(values, haploid, called)

@@ -34,6 +34,8 @@ class ReadOptions:
     regions_file: Path | None = option(None, "Analyse only the variants in the regions of this BED file.")
     maf: float | None = option(None, "Leave out variants with a lower minor allele frequency.")
     geno: float | None = option(None, "Leave out variants with a greater share of missing calls.")
+    hard_call_threshold: float = option(0.5, "The furthest that a dosage may lie from its call.")
+    sample: Path | None = option(None, "The .sample file of every BGEN; by default, the one with each one's prefix.")
     keep_sex_chromosomes: bool = option(False, "Analyse X, Y and MT too, adjusting for sex where it is known.")
     autosomes: int | None = option(None, "How many the species has, if not 22; the next numbers are X, Y, XY and MT.")
     missing_code: tuple[str, ...] = option((), "A further code for a missing call in a table.", "CODE")
@@ -57,6 +59,8 @@ class ReadOptions:
             value = getattr(self, name)
             if value is not None and not least <= value <= most:
                 raise UsageError(f"--{name} is {value}; give a number from {least} to {most}.")
+        if not 0 <= self.hard_call_threshold <= 0.5:
+            raise UsageError(f"--hard-call-threshold is {self.hard_call_threshold}; give a number from 0 to 0.5.")
         if self.control and self.case is None:
             raise UsageError("--control is given without --case; give both.")
         if self.quantitative and self.case is not None:

@@ -45,6 +45,7 @@ def samples_of_formats(tmp_path_factory):
 @pytest.mark.parametrize("reader", readers.BUILT_IN, ids=lambda reader: reader.name)
 def test_built_in_readers(reader, samples_of_formats):
     made_by_plink = {"pgen": ["--make-pgen"], "ped": ["--export", "ped"], "raw": ["--export", "A"]}
+    made_by_plink["bgen"] = ["--export", "bgen-1.2"]
     if reader.name in made_by_plink:
         command = ["plink2", "--bfile", samples_of_formats, *made_by_plink[reader.name], "--out", samples_of_formats]
         try:

@@ -92,7 +92,7 @@ def test_an_option_without_a_default_is_asked_for(mdr, plugin_file):
         ("--cell-p 0.2", "--cell-p is an option of --labeller mb-mdr"),
         ("--labeller mb-mdr --cell-p 1", "give a level between 0 and 1"),
         ("--labeller mb-mdr --cell-size 0", "give at least 1"),
-        ("--format bgen", "The choices are vcf, bed"),
+        ("--format hapmap", "The choices are vcf, bed"),
         ("--validation none --folds 5", "--folds is an option of --validation cv, which is not in use"),
         ("--refit", "--refit is an option of --validation three-way"),
         ("--case-weight 1", "--case-weight is an option of --measure weighted"),

@@ -3,6 +3,7 @@ import gzip
 import openpyxl
 import pytest
 from readers.cohort_files import Cohort, lines, read, run, write
+from readers.imputed_files import Imputed
 
 from mdr_plugin.readers.formats.pack_file import write_pack
 
@@ -50,4 +51,16 @@ def formats(cohort, tmp_path_factory):
     ):
         run(folder, command)
     write_pack(read(folder / "one.bed"), folder / "one.mdrpack")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def imputed():
+    return Imputed()
+
+
+@pytest.fixture(scope="session")
+def imputed_forms(imputed, tmp_path_factory):
+    """A folder with one imputed cohort as PLINK 2 writes it. Tests must not change it."""
+    imputed.write(folder := tmp_path_factory.mktemp("imputed"))
     return folder

@@ -6,7 +6,7 @@ from readers.cohort_files import names, shown, write
 
 from mdr_plugin.core.dataset import MISSING
 from mdr_plugin.core.errors import PluginError
-from mdr_plugin.plugins.reader import Reader, Samples, Variant, in_blocks
+from mdr_plugin.plugins.reader import Dosages, Reader, Samples, Variant, in_blocks
 from mdr_plugin.readers import BUILT_IN, read_dataset
 from mdr_plugin.readers.options import ReadOptions
 
@@ -35,12 +35,23 @@ def test_selection_and_orientation_are_done_for_a_reader(tmp_path):
     assert dataset.account.variants.left_out == {"outside the regions": 1, "on X, Y or MT": 1}
 
 
+def test_a_readers_dosages_become_calls(tmp_path):
+    calls = Dosages.of_probabilities([[0.9, 0.1, 0], [0, 0.2, 0.8], [0, 0, 0], [0, 0.5, 0]])
+    reader = type("Imputed", (Plain,), {"calls": calls})()
+    dataset = read_dataset([write(tmp_path / "a.txt", "")], ReadOptions(hard_call_threshold=0.1, region="2"), [reader])
+    assert shown(dataset, "on2") == ["CC", None, None, "CT"]
+    assert (dataset.account.imputation.calls, dataset.account.imputation.set_missing) == (3, 1)
+
+
 @pytest.mark.parametrize(
     "fault",
     [
         {"calls": (0, 1, 2)},
         {"calls": (0, 1, 2, -1)},
         {"calls": (0, 1, 2, 0.5)},
+        {"calls": Dosages([0, 1, 2])},
+        {"calls": Dosages([0, 1, 2, -9])},
+        {"calls": Dosages([0, 1, 2, 1.5], haploid=[False, False, False, True])},
         {"samples": lambda self, path: Samples([1, 2, 3, 4])},
         {"samples": lambda self, path: Samples(list("abcd"), columns={"ill": ["1"]})},
         {"blocks": lambda *arguments: 1 / 0},
@@ -63,7 +74,7 @@ def test_filesets_and_tables_need_no_heavy_library(formats):
     script = (
         "import sys; from mdr_plugin.readers import *; from mdr_plugin.readers.options import ReadOptions\n"
         "for path in sys.argv[1:]: read_dataset([path], ReadOptions(), [reader() for reader in BUILT_IN])\n"
-        "print(sorted({'pandas', 'scipy', 'numba', 'cyvcf2', 'pysam'} & set(sys.modules)))"
+        "print(sorted({'pandas', 'scipy', 'numba', 'cyvcf2', 'pysam', 'bgen'} & set(sys.modules)))"
     )
     command = [sys.executable, "-c", script, formats / "one.bed", formats / "table.csv"]
     assert subprocess.run(command, capture_output=True, text=True, check=True).stdout == "[]\n"

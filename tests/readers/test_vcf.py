@@ -12,12 +12,13 @@ from readers.cohort_files import genotypes, names, record, refusal, run, shown, 
 from mdr_plugin.core.errors import InputError
 
 GOOD = record("0/0 0/1 1/1 0/0", id="good")
+QUALITY = '##FORMAT=<ID=GQ,Number=1,Type=Integer,Description="">\n'
 
 
 @pytest.fixture(params=["vcf", "bcf"])
 def read_records(request, tmp_path):
     def read(*records, **options):
-        write(tmp_path / "a.vcf", vcf(*records))
+        write(tmp_path / "a.vcf", vcf(*records).replace("#CHROM", QUALITY + "#CHROM"))
         if request.param == "bcf":
             run(tmp_path, "bcftools view a.vcf -Ob -o a.bcf")
         return genotypes(tmp_path / f"a.{request.param}", **options)
@@ -47,7 +48,7 @@ def test_what_cannot_be_analysed_is_counted_by_reason(read_records):
         record("0/0 0/1 1/1 0/0", id="passed", filter="PASS"),
         record("0/0 0/1 1/1 0/0", filter="low"),
         record("0/0 0/1 1/2 0/0", alt="G,T"),
-        record("0 1 2 0.5", format="DS"),
+        record("0 1 2 50", format="GQ"),
         record("0/0 0/1 1/1/0 0/0"),
         record("0/1 0/1 ./. 0/1"),
         record("0/0 0/0 0/0 0/0", alt="."),
@@ -69,7 +70,7 @@ def test_absent_and_repeated_ids_become_unique_names(read_records):
 
 @pytest.mark.parametrize(
     ("only", "advice"),
-    [(record("0/0 0/1 1/2 0/0", alt="G,T"), "bcftools norm"), (record("0 1 2 1", format="DS"), "hard")],
+    [(record("0/0 0/1 1/2 0/0", alt="G,T"), "bcftools norm"), (record("0 1 2 1", format="GQ"), "GT, DS or GP")],
 )
 def test_a_file_with_nothing_left_says_how_to_mend_it(tmp_path, only, advice):
     assert advice in refusal(write(tmp_path / "a.vcf", vcf(only)), need_phenotype=False)
@@ -159,7 +160,7 @@ def test_plain_lines_give_what_htslib_gives(tmp_path):
         ["1", "0", "1", "0/0000001"],
     ]
     for cells in rows:
-        assert outcome(cells, "GT") == outcome([f"{cell}:1" for cell in cells], "GT:DS"), cells
+        assert outcome(cells, "GT") == outcome([f"{cell}:1" for cell in cells], "GT:GQ"), cells
 
 
 @pytest.mark.parametrize(("cell", "keys"), [("0/1:7", "GT:DP"), ("7:0/1", "DP:GT"), ("0/1", "GT")])
@@ -172,7 +173,7 @@ def test_a_last_line_needs_no_line_end_but_must_be_whole(tmp_path, cell, keys, v
 
 
 def test_a_late_gt_that_every_sample_drops_is_no_gt(tmp_path):
-    records = record("1 1 1 1", format="DS:GT"), record("0:0/0 1:0/1 1 2:1/1", id="late", format="DS:GT")
+    records = record("1 1 1 1", format="GQ:GT"), record("0:0/0 1:0/1 1 2:1/1", id="late", format="GQ:GT")
     dataset = genotypes(write(tmp_path / "a.vcf", vcf(*records)))
     assert (shown(dataset, "late"), dataset.account.variants.left_out) == (["AA", "AG", None, "GG"], {"no GT field": 1})
 

@@ -1,6 +1,6 @@
 """PLINK 1's binary fileset."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import partial
 from itertools import compress, islice
 from pathlib import Path
@@ -66,7 +66,7 @@ class BedReader(FilesetReader):
             )
 
 
-def _calls_at(stream: BinaryIO, samples: int, indices: list[int]) -> NDArray[np.uint8]:
+def _calls_at(stream: BinaryIO, samples: int, indices: Iterable[int]) -> NDArray[np.uint8]:
     width, data = -(-samples // 4), bytearray()
     for index in indices:
         stream.seek(len(_MAGIC) + width * index)

@@ -1,8 +1,10 @@
 """Tables with a row for each sample, in which genotypes stand among other columns."""
 
+import heapq
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -10,7 +12,15 @@ import numpy as np
 
 from mdr_plugin.core.dataset import MISSING
 from mdr_plugin.core.errors import InputError
-from mdr_plugin.plugins.reader import Block, Reader, Request, Samples, Variant, in_blocks
+from mdr_plugin.plugins.reader import Block, Dosages, Reader, Request, Samples, Variant, in_blocks
+from mdr_plugin.readers.formats.dosage_columns import (
+    Profile,
+    dosages_in,
+    plain_genotypes,
+    profile_of,
+    refuse_misreading,
+    sort_columns,
+)
 from mdr_plugin.readers.formats.minus_one import is_centred
 from mdr_plugin.readers.formats.vcf import MULTIALLELIC
 from mdr_plugin.readers.samples.phenotype import has_usual_name
@@ -29,7 +39,7 @@ _VARIANT_NAME = re.compile(r"(rs|snp[._ ]?)\d+.*", re.IGNORECASE)
 
 
 class TableReader(Reader):
-    """Delimited text or a workbook: counts (0/1/2, 1/2/3) or pairs of alleles."""
+    """Delimited text or a workbook: counts (0/1/2, 1/2/3), pairs of alleles or dosages."""
 
     name = "table"
 
@@ -67,7 +77,9 @@ def _name_as_java_mdr(table: TextTable) -> None:
 class _TableSamples(Samples):
     table: TextTable
     contents: dict[str, frozenset[str]]
-    """The distinct values of each column that holds no IDs."""
+    """The distinct values of each column that holds no IDs and has no profile."""
+    profiles: dict[str, Profile]
+    """Of each column that could hold dosages."""
 
 
 def table_samples(table: TextTable, ids: Sequence[str] | None = None) -> Samples:
@@ -78,26 +90,36 @@ def table_samples(table: TextTable, ids: Sequence[str] | None = None) -> Samples
     if own is None and ids is None:
         own = _unnamed_ids(table, names)
     shared: dict[frozenset[str], frozenset[str]] = {}
-    contents = {}
+    contents, profiles = {}, {}
     for name in names:
         if name not in (family, own) and not is_id_name(name) and name.upper() not in PEDIGREE_COLUMNS:
-            values = frozenset(table[name].values)
-            contents[name] = shared.setdefault(values, values)
+            values = frozenset((column := table[name]).values)
+            if values not in shared and not has_usual_name(name) and (profile := profile_of(column)):
+                profiles[name] = profile
+            else:
+                contents[name] = shared.setdefault(values, values)
     if names[0] in table.unnamed and len(contents.get(names[0], ())) == table.length:
         del contents[names[0]]
     refuse_column_per_allele(table, [name for name, values in contents.items() if len(values) <= 5])
-    coded = {values for values in shared if _could_only_be_genotypes(values)}
     return _TableSamples(
         list(table[own]) if own else ids or [str(row + 1) for row in range(table.length)],
         list(table[family]) if family else None,
         table,
-        [name for name, values in contents.items() if values not in coded or has_usual_name(name)],
+        _phenotypes(names, contents, profiles),
         other_ids=[]
         if named
         else [name for name in names[:3] if name not in (own, *table.unnamed) and _holds_ids(table[name])],
         table=table,
         contents=contents,
+        profiles=profiles,
     )
+
+
+def _phenotypes(names: list[str], contents: dict[str, frozenset[str]], profiles: dict[str, Profile]) -> list[str]:
+    calls, dosages = plain_genotypes(contents), sort_columns(profiles, contents).dosages
+    others = (contents.keys() | profiles.keys()) - {*calls, *dosages}
+    # Beside dosages, a lone column like them is more likely one more.
+    return [] if dosages and len(others) == 1 and others <= profiles.keys() else [n for n in names if n in others]
 
 
 def _unnamed_ids(table: TextTable, names: list[str]) -> str | None:
@@ -112,15 +134,6 @@ def _holds_ids(column: Column) -> bool:
     return is_id_like(column) and not has_usual_name(column.name)
 
 
-def _could_only_be_genotypes(values: frozenset[str]) -> bool:
-    meanings = set(map(meaning, values)) - {None}
-    return (
-        all(isinstance(one, tuple) for one in meanings)
-        or meanings in ({0, 1, 2}, {1, 2, 3})
-        or (meanings == {0, 1} and "-1" in values)
-    )
-
-
 class _Genotypes:
     """Sorts a table's columns into variants and others, and decodes the variants."""
 
@@ -129,15 +142,27 @@ class _Genotypes:
         self._missing = {canonical(code) if code != "00" else code for code in request.missing_codes}
         # A column of another file, or --id-name, may be spelt differently from its copy here.
         reserved = request.reserved | {bare(name) for name in request.reserved if name not in samples.table}
+        self._names = [
+            name
+            for name in samples.table
+            if (name in samples.contents or name in samples.profiles) and reserved.isdisjoint((name, bare(name)))
+        ]
+        self._profiles = {name: samples.profiles[name] for name in self._names if name in samples.profiles}
+        plain = {name: samples.contents[name] for name in self._names if name in samples.contents}
+        self._sorted = sort_columns(self._profiles, plain)
+        self._dosed = {*self._sorted.dosages, *self._sorted.doubtful}
         self._contents = {
-            name: values for name, values in samples.contents.items() if reserved.isdisjoint((name, bare(name)))
+            name: plain.get(name) or frozenset(self._table[name].values)
+            for name in self._names
+            if name not in self._dosed
         }
         self._pairs = self._centred = False
         self._interpret()
         kinds = Counter(self._contents.values()).items()
-        self._pairs = _has_pairs([(self._meanings[values], columns) for values, columns in kinds])
+        meanings = [(self._meanings[values], columns) for values, columns in kinds]
+        self._pairs = _has_pairs([*meanings, ({0, 1, 2}, len(self._dosed))])
         self._interpret()
-        if not self._pairs and self._uses_minus_one():
+        if not self._pairs and not self._dosed and self._uses_minus_one():
             self._centred = True
             self._interpret()
 
@@ -177,24 +202,53 @@ class _Genotypes:
         )
         return is_centred(self._table, centred, counted)
 
-    def variants(self) -> Iterator[tuple[Variant, Calls]]:
+    def variants(self) -> Iterator[tuple[Variant, Calls | Dosages]]:
         for note in self._table.notes:
             self._request.note(note)
         coded = [name for name in self._contents if self._is_variant(name)]
         if others := self._contents.keys() - set(coded):
             names = listing([name for name in self._contents if name in others], 20)
             self._request.note(f"Columns not taken for genotypes: {names}.")
+        if passed := [name for name, own in self._profiles.items() if name in others and own.is_clustered]:
+            self._request.note(f"If these are dosages, name them like rs123 or 1:752566: {listing(passed, 20)}.")
         wanted = [name for name in coded if self._request.wants(Variant(name))]
+        dosed = self._wanted_dosages()
         for name in wanted:
             self._refuse_strays(name)
         self._refuse_doubtful_gaps(wanted)
         lowest = 0 if self._pairs else self._lowest_code(wanted, coded)
-        for name in coded:
-            if self._request.draws(Variant(name)) and not self._strays(name):
-                called = self._of_pairs(name) if self._pairs else self._of_counts(name, lowest)
-                if called:
-                    self._request.offer(*called)
-        return self._from_pairs(wanted) if self._pairs else self._from_counts(wanted, lowest)
+        drawable = {*coded, *self._sorted.dosages}
+        for name in self._names:
+            if name in drawable and self._request.draws(Variant(name)):
+                self._offer(name, lowest)
+        calls = self._from_pairs(wanted) if self._pairs else self._from_counts(wanted, lowest)
+        dosages = ((Variant(name), dosages_in(self._table[name], self._missing)) for name in dosed)
+        streams: list[Iterator[tuple[Variant, Calls | Dosages]]] = [calls, dosages]
+        return heapq.merge(*streams, key=lambda called: self._table.positions[called[0].id])
+
+    def _offer(self, name: str, lowest: int) -> None:
+        if name in self._dosed:
+            with suppress(InputError):
+                self._request.offer(Variant(name), dosages_in(self._table[name], self._missing))
+        elif not self._strays(name):
+            called = self._of_pairs(name) if self._pairs else self._of_counts(name, lowest)
+            if called:
+                self._request.offer(*called)
+
+    def _wanted_dosages(self) -> list[str]:
+        refuse_misreading(self._table, self._sorted.dosages)
+        if doubtful := [name for name in self._sorted.doubtful if self._request.wants(Variant(name))]:
+            raise InputError(
+                f"{self._table.source}: {listing(doubtful)} could hold dosages, or measurements from 0 to 2. Name a "
+                "variant's column like rs123 or 1:752566. Give any other to --covar-name or --pheno-name, or list it "
+                "in an --exclude file."
+            )
+        wanted = [name for name in self._sorted.dosages if self._request.wants(Variant(name))]
+        if unnamed := sorted(set(wanted).intersection(self._sorted.by_values), key=self._table.positions.__getitem__):
+            self._request.note(f"Columns taken for dosages, though not named like variants: {listing(unnamed, 20)}.")
+        if lone := [name for name in wanted if self._profiles[name].has_typo]:
+            self._request.note(f"Columns with one value that is not whole, taken for a dosage: {listing(lone, 20)}.")
+        return wanted
 
     def _refuse_doubtful_gaps(self, names: list[str]) -> None:
         """`--` cannot be both a missing call and two deletions, and a gene's null allele is no missing call."""
@@ -239,9 +293,13 @@ class _Genotypes:
     def _refuse_strays(self, name: str) -> None:
         if strays := self._strays(name):
             column = self._table[name]
-            value = next(value for value in column if self._meaning(name, value) in strays)
+            # In a column of dosages, the fault is a value that is none.
+            values = (value for value in column if self._meaning(name, value) in strays)
+            value = min(values, key=lambda value: 0 < (number(value) or 0) < 2)
             counts = "-1, 0 or 1" if self._centred else "0, 1 or 2"
-            coding = "a pair of alleles" if self._pairs else f"{counts}; dosages need hard calls"
+            coding = "a pair of alleles" if self._pairs else counts
+            if 0 < (number(value) or 0) < 2:
+                coding += "; a column is read as dosages if it has many such values, and a name like rs123"
             raise InputError(
                 f"{column.cell(value)}: {value!r} is not a genotype ({coding}). Correct it, give "
                 f"--missing-code={value!r} if it means missing, or list the column in an --exclude file."
@@ -284,8 +342,8 @@ class _Genotypes:
     def _lowest_code(self, wanted: list[str], coded: list[str]) -> int:
         """Tell 0/1/2 from 1/2/3, by all the genotype columns if the wanted ones do not show it."""
         zeros, threes = (self._holding(wanted, code) for code in (0, 3))
-        if zeros and threes:
-            name, code = (threes[0], 3) if len(threes) <= len(zeros) else (zeros[0], 0)
+        if threes and (zeros or self._dosed):
+            name, code = (threes[0], 3) if self._dosed or len(threes) <= len(zeros) else (zeros[0], 0)
             column = self._table[name]
             cell = column.cell(next(value for value in column.values if self._meaning(name, value) == code))
             raise InputError(
@@ -293,6 +351,8 @@ class _Genotypes:
                 "give --missing-code 3 or --missing-code 0. If that column is no variant, give it to --factor, "
                 "or list it in an --exclude file."
             )
+        if self._dosed:
+            return 0
         return int(bool(threes) or (not zeros and len(self._holding(coded, 3)) > len(self._holding(coded, 0))))
 
     def _holding(self, names: list[str], code: int) -> list[str]:

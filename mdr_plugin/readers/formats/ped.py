@@ -1,9 +1,10 @@
 """PLINK's text formats, which have a line for each sample: .ped with .map, and .raw."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cache, partial
 from itertools import chain
 from pathlib import Path
 
@@ -11,7 +12,8 @@ import numpy as np
 
 from mdr_plugin.core.dataset import MISSING
 from mdr_plugin.core.errors import InputError
-from mdr_plugin.plugins.reader import Block, Reader, Request, Samples, Variant, in_blocks
+from mdr_plugin.plugins.reader import Block, Dosages, Reader, Request, Samples, Variant, in_blocks
+from mdr_plugin.readers.formats.dosage_columns import dosages_in, profile_of
 from mdr_plugin.readers.formats.fileset import FilesetReader
 from mdr_plugin.readers.formats.plink_variants import allele_pair, is_usable, variant_lines
 from mdr_plugin.readers.formats.vcf import MULTIALLELIC, allele_problem
@@ -134,7 +136,8 @@ class RawReader(Reader):
         request.note("A .raw names no chromosomes, so X and Y are left out only where SEX and the calls show them.")
         return in_blocks(self._variants(samples, request))
 
-    def _variants(self, samples: _Lines, request: Request) -> Iterator[tuple[Variant, Calls]]:
+    def _variants(self, samples: _Lines, request: Request) -> Iterator[tuple[Variant, Calls | Dosages]]:
+        has_dosages = cache(partial(_has_dosages, samples))
         for position, name in enumerate(samples.header[_LEAD:], _LEAD):
             match = _RAW_NAME.fullmatch(name)
             if match and match[2] == "HET":
@@ -142,16 +145,24 @@ class RawReader(Reader):
             alleles, problem = allele_pair(match[3] or ".", match[2]) if match else (None, None)
             variant = Variant(match[1] if match else name, alleles=alleles)
             if is_usable((variant, problem), request):
-                yield variant, _raw_calls(samples.table.at(position))
+                yield variant, _raw_calls(samples.table.at(position), has_dosages)
             elif not problem and request.draws(variant):
                 with suppress(InputError):
-                    request.offer(variant, _raw_calls(samples.table.at(position)))
+                    request.offer(variant, _raw_calls(samples.table.at(position), has_dosages))
 
 
-def _raw_calls(column: Column) -> Calls:
-    if strays := [value for value in column.values if canonical(value) not in _RAW_CALLS]:
+def _has_dosages(samples: _Lines) -> bool:
+    profiles = (profile_of(samples.table.at(position)) for position in range(_LEAD, len(samples.header)))
+    return any(profile and profile.is_varied for profile in profiles)
+
+
+def _raw_calls(column: Column, has_dosages: Callable[[], bool]) -> Calls | Dosages:
+    stray = next((value for value in column.values if canonical(value) not in _RAW_CALLS), None)
+    if stray is not None:
+        if has_dosages():
+            return dosages_in(column)
         raise InputError(
-            f"{column.cell(strays[0])}: {strays[0]!r} is not 0, 1, 2 or NA. If these are dosages, make hard "
-            "calls first: plink2 --make-pgen erase-dosage."
+            f"{column.cell(stray)}: {stray!r} is not 0, 1, 2 or NA, and the file has too few such values to be one "
+            "of dosages. Correct it, or give the .pgen, BGEN or VCF that it was exported from."
         )
     return np.array([_RAW_CALLS[canonical(value)] for value in column.values], np.uint8)[column.codes]

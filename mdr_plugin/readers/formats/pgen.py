@@ -15,8 +15,10 @@ from numpy.typing import NDArray
 
 from mdr_plugin.core.dataset import MISSING
 from mdr_plugin.core.errors import InputError
-from mdr_plugin.plugins.reader import BLOCK_CALLS, Block, Request, Samples
+from mdr_plugin.plugins.reader import BLOCK_CALLS, Block, Dosages, Request, Samples, Variant
 from mdr_plugin.readers.formats.fileset import FilesetReader
+from mdr_plugin.readers.formats.haploids import Haploids
+from mdr_plugin.readers.formats.pgen_header import with_dosages
 from mdr_plugin.readers.formats.plink_variants import Drawn, is_usable, variant_lines
 from mdr_plugin.readers.tables.text import text_lines
 from mdr_plugin.readers.variants.regions import stated_autosomes
@@ -45,12 +47,13 @@ class PgenReader(FilesetReader):
         variants, indices, allele_counts = [], array("I"), array("I", [0])
         count = len(samples.ids)
         # The drawn variants are read while the .pvar is, by a reader that needs nothing from it.
-        early = cache(lambda: pgenlib.PgenReader(os.fsencode(pgen), count))
+        early = cache(lambda: _Decoder(pgenlib.PgenReader(os.fsencode(pgen), count), pgen, samples))
 
-        def drawn_calls(chosen: list[int]) -> NDArray[np.uint8]:
+        def drawn_calls(chosen: dict[int, Variant]) -> list[NDArray[np.uint8] | Dosages]:
             with suppress(RuntimeError):  # A fault that matters is named below.
-                return _calls_at(early(), chosen, count)
-            return np.empty((0, count), np.uint8)
+                calls = early().calls(list(chosen), list(chosen.values()))
+                return [calls[row] for row in range(len(chosen))]
+            return []
 
         drawn = Drawn(request, count, drawn_calls)
         for index, line in enumerate(variant_lines(pvar)):
@@ -70,8 +73,10 @@ class PgenReader(FilesetReader):
             with pgenlib.PgenReader(os.fsencode(pgen), count, total, allele_idx_offsets=offsets) as reader:
                 # Reading the last variant shows that the file is whole, even if that one is not wanted.
                 reader.read(total - 1, np.empty(count, np.int8))
+                decoder = _Decoder(reader, pgen, samples)
                 for start in range(0, len(variants), step):
-                    yield Block(variants[start : start + step], _calls_at(reader, indices[start : start + step], count))
+                    own = variants[start : start + step]
+                    yield Block(own, decoder.calls(indices[start : start + step], own))
         except RuntimeError as error:
             detail = error.args[0].decode(errors="replace") if isinstance(error.args[0], bytes) else str(error)
             raise InputError(
@@ -80,7 +85,21 @@ class PgenReader(FilesetReader):
             ) from error
 
 
-def _calls_at(reader: Any, indices: Sequence[int], samples: int) -> NDArray[np.uint8]:
-    calls = np.empty((len(indices), samples), np.int8)
-    reader.read_list(np.array(indices, np.uint32), calls)
-    return np.where(calls < 0, MISSING, calls.view(np.uint8))
+class _Decoder:
+    def __init__(self, reader: Any, pgen: Path, samples: Samples) -> None:
+        self._reader, self._samples, self._haploids = reader, len(samples.ids), Haploids(samples)
+        self._with_dosages = with_dosages(pgen, reader.get_variant_ct())
+
+    def calls(self, indices: Sequence[int], variants: Sequence[Variant]) -> NDArray[np.uint8] | Dosages:
+        """Dosages decide, since PLINK leaves the hard call of an uncertain one missing."""
+        chosen, shape = np.array(indices, np.uint32), (len(indices), self._samples)
+        # pgenlib names an index that is past the file's end.
+        if not (dosed := self._with_dosages.take(chosen, mode="clip")).any():
+            calls = np.empty(shape, np.int8)
+            self._reader.read_list(chosen, calls)
+            return np.where(calls < 0, MISSING, calls.view(np.uint8))
+        values = np.empty(shape, np.float32)
+        self._reader.read_dosages_list(chosen, values)
+        values[values < 0] = np.nan
+        chromosomes = [variant.chromosome if has else None for variant, has in zip(variants, dosed, strict=True)]
+        return self._haploids.dosages(values, chromosomes)

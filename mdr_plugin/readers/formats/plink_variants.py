@@ -1,16 +1,15 @@
 """The variants of a .bim, .pvar or .map, one at a time."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import lru_cache
 from itertools import chain
 from operator import itemgetter
 from pathlib import Path
 
-import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike
 
 from mdr_plugin.core.errors import InputError
-from mdr_plugin.plugins.reader import BLOCK_CALLS, UNKNOWN_ALLELE, Request, Variant
+from mdr_plugin.plugins.reader import BLOCK_CALLS, UNKNOWN_ALLELE, Dosages, Request, Variant
 from mdr_plugin.readers.formats.vcf import FAILED_FILTER, allele_problem
 from mdr_plugin.readers.samples.plink_samples import field_rows, spare_fields, wrong_width
 from mdr_plugin.readers.tables.spellings import Pair, in_capitals
@@ -75,8 +74,10 @@ def _whole(text: str, place: str) -> int:
 class Drawn:
     """Gathers the variants of a binary file that are drawn for the background, to decode many at once."""
 
-    def __init__(self, request: Request, samples: int, read: Callable[[list[int]], NDArray[np.uint8]]) -> None:
-        """`read` gives the calls of the variants at some indices. It may stop short, where the file does."""
+    def __init__(
+        self, request: Request, samples: int, read: Callable[[dict[int, Variant]], Iterable[ArrayLike | Dosages]]
+    ) -> None:
+        """`read` gives the calls of some variants, by their indices. It may stop short, where the file does."""
         self._request, self._read, self._step = request, read, min(_MOST_DRAWN, BLOCK_CALLS // samples)
         self._variants: dict[int, Variant] = {}
 
@@ -88,7 +89,7 @@ class Drawn:
 
     def offer(self) -> None:
         if self._variants:
-            for variant, calls in zip(self._variants.values(), self._read(list(self._variants)), strict=False):
+            for variant, calls in zip(self._variants.values(), self._read(self._variants), strict=False):
                 self._request.offer(variant, calls)
             self._variants = {}
 

@@ -17,7 +17,8 @@ from numpy.typing import NDArray
 
 from mdr_plugin.core.dataset import MISSING
 from mdr_plugin.core.errors import InputError
-from mdr_plugin.plugins.reader import UNKNOWN_ALLELE, Block, Reader, Request, Samples, Variant, in_blocks
+from mdr_plugin.plugins.reader import UNKNOWN_ALLELE, Block, Dosages, Reader, Request, Samples, Variant, in_blocks
+from mdr_plugin.readers.formats.vcf_calls import Called, called_from_dosages, called_from_genotypes, has_alt
 from mdr_plugin.readers.formats.vcf_index import (
     indexed_lines,
     indexed_records,
@@ -27,26 +28,26 @@ from mdr_plugin.readers.formats.vcf_index import (
     usable_index,
 )
 from mdr_plugin.readers.formats.vcf_probes import is_small, probe
-from mdr_plugin.readers.formats.vcf_support import AS_TEXT, WITH_DEPTH, Fields, Support, declarations
+from mdr_plugin.readers.formats.vcf_support import AS_TEXT, WITH_DS, WITH_GP, Fields, Support, declarations
 from mdr_plugin.readers.tables.spellings import in_capitals
 from mdr_plugin.readers.tables.text import first_bytes, opened, plain_suffix
+from mdr_plugin.readers.variants.hard_calls import HALFWAY, rounded
 from mdr_plugin.readers.variants.regions import stated_autosomes
 
 MULTIALLELIC = "more than two alleles"
 NO_GENOTYPES = "no GT field"
 FAILED_FILTER = "failed FILTER"
 PLACEHOLDER = "* or <*> for an allele"
-POLYPLOID = "ploidy over 2"
 
 _PLACEHOLDERS = frozenset(["*", "<*>", "<NON_REF>", "<X>"])
 """They stand for another record's deletion, or for any allele that is not listed."""
 _LEADING_PHASE = re.compile(r"(?<![^\t])[/|]")
 _FIXED_COLUMNS = 9
+_DOSED = ("DS", "GP")
 _BOM = b"\xef\xbb\xbf"
 _NOT_PLAIN = 16
 _PLAIN_ALLELES = bytes({"0": 0, "1": 1, ".": 3}.get(chr(byte), _NOT_PLAIN) for byte in range(256))
 _NO_CALLS = np.empty(0, np.uint8)
-Called = tuple[Variant, NDArray[np.uint8]]
 _Record = tuple[Variant, bool, str, bytes]
 """A line's variant, whether it passed FILTER, its FORMAT and its sample columns."""
 
@@ -129,7 +130,7 @@ def _offered(request: Request, called: Iterator[Called]) -> NDArray[np.uint8]:
     with suppress(InputError):
         for variant, calls in called:
             request.offer(variant, calls)
-            return calls
+            return rounded(calls, HALFWAY).calls if isinstance(calls, Dosages) else calls
     return _NO_CALLS
 
 
@@ -138,10 +139,10 @@ class _LineParser:
         self._path, self._version, self._samples = path, version, samples
         columns = "\t".join(["#CHROM\tPOS\tID\tREF\tALT\tQUAL\tFILTER\tINFO\tFORMAT", *map(str, range(len(samples)))])
         start = f'##fileformat=VCFv{version}\n##contig=<ID=c>\n##FORMAT=<ID=GT,Number=1,Type=String,Description="">\n'
-        self._parsers = [
+        self._with_ds, self._with_gp, self._as_text = (
             (types, _htslib().Writer.from_string(os.devnull, f"{start}{declarations(types)}{columns}\n"))
-            for types in (WITH_DEPTH, AS_TEXT)
-        ]
+            for types in (WITH_DS, WITH_GP, AS_TEXT)
+        )
 
     def variants(self, lines: Iterable[tuple[str, bytes]], request: Request, offers: bool) -> Iterator[Called]:
         support = Support()
@@ -166,22 +167,31 @@ class _LineParser:
 
     def _decoded(self, where: str, record: _Record, request: Request, support: Support) -> Iterator[Called]:
         variant, passed, keys, cells = record
-        if problem := _problem(variant, passed, _has_genotypes(keys, cells)):
+        has_genotypes = _has_field("GT", keys, cells)
+        if problem := _problem(variant, passed, has_genotypes or any(_has_field(key, keys, cells) for key in _DOSED)):
             request.leave_out(problem)
-        elif keys == "GT" and _has_alt(variant) and (calls := _plain_calls(cells, len(self._samples))) is not None:
+        elif keys == "GT" and has_alt(variant) and (calls := _plain_calls(cells, len(self._samples))) is not None:
             yield variant, calls
         else:
-            fields = self._parse(where, keys, cells.decode(errors="backslashreplace"))
-            yield from _called(where, variant, fields, self._samples, request, support)
+            # htslib cannot be given a GT that every sample drops.
+            keys = keys if has_genotypes else keys.partition(":GT")[0]
+            fields = self._parse(where, keys, cells)
+            called = called_from_genotypes if has_genotypes else called_from_dosages
+            yield from called(where, variant, fields, self._samples, request, support)
 
-    def _parse(self, where: str, keys: str, cells: str) -> Fields:
+    def _parse(self, where: str, keys: str, line: bytes) -> Fields:
+        names, cells = keys.split(":"), line.decode(errors="backslashreplace")
+        parsers = [self._with_ds if "DS" in names else self._with_gp, self._as_text]
+        # htslib takes an empty dosage for 0.
+        if any(key in names for key in _DOSED) and _has_empty_field(line):
+            del parsers[0]
         # Since VCF 4.4, the first allele may have a mark of phase too.
         if self._version >= "4.4":
             cells = _LEADING_PHASE.sub("", cells)
-        for types, parser in self._parsers:
+        for types, parser in parsers:
             with suppress(Exception):  # cyvcf2 raises nothing narrower.
                 record = parser.variant_from_string(f"c\t1\t.\tA\tC\t.\t.\t.\t{keys}\t{cells}")
-                return Fields(record, keys.split(":"), types)
+                return Fields(record, names, types)
         raise InputError(f"{where}: {self._first_fault(keys, cells)}; correct or remove the line.")
 
     def _split(self, where: str, line: bytes) -> _Record:
@@ -202,26 +212,34 @@ class _LineParser:
         return _variant(name, chromosome, int(position), ref, alt), verdict in ("PASS", "."), keys, cells
 
     def _first_fault(self, keys: str, cells: str) -> str:
-        at = keys.split(":").index("GT")
+        names = keys.split(":")
         for sample, cell in zip(self._samples, cells.split("\t"), strict=True):
             parts = cell.split(":")
-            if len(parts) > keys.count(":") + 1 or not re.fullmatch(
-                r"(\d+|\.)([/|](\d+|\.))*", [*parts, *"." * at][at]
-            ):
+            call = dict(zip(names, parts, strict=False)).get("GT", ".")
+            if len(parts) > len(names) or not re.fullmatch(r"(\d+|\.)([/|](\d+|\.))*", call):
                 return f"sample {sample!r} has {cell[:40]!r}, which is not a genotype in the format {keys[:40]!r}"
         return f"the sample columns do not follow the format {keys[:40]!r}"
+
+
+def _has_empty_field(cells: bytes) -> bool:
+    text = np.frombuffer(b"\t%b\t" % cells, np.uint8)
+    ends = (text == ord("\t")) | (text == ord(":")) | (text == ord(","))
+    return bool((ends[1:] & ends[:-1]).any())
 
 
 def _is_whole(keys: str, cell: bytes) -> bool:
     """A cell that is cut may look like a haploid call, or like one whose last fields were dropped."""
     fields = cell.split(b":")
     cut_call = keys.split(":")[-1] == "GT" and not re.fullmatch(rb".+[/|].+", fields[-1])
-    return len(fields) > keys.count(":") and all(fields) and not cut_call
+    # A dosage that is cut is still a number, and it makes the call unless a GT does.
+    call = dict(zip(keys.split(":"), fields, strict=False)).get("GT", b".")
+    cut_dosage = keys.split(":")[-1] in _DOSED and b"." in call
+    return len(fields) > keys.count(":") and all(fields) and not cut_call and not cut_dosage
 
 
-def _has_genotypes(keys: str, cells: bytes) -> bool:
+def _has_field(key: str, keys: str, cells: bytes) -> bool:
     """htslib ends the process if GT comes late in FORMAT and every sample drops it."""
-    before, found, _ = f":{keys}:".partition(":GT:")
+    before, found, _ = f":{keys}:".partition(f":{key}:")
     return bool(found) and (not before or any(cell.count(b":") >= before.count(":") for cell in cells.split(b"\t")))
 
 
@@ -239,38 +257,6 @@ def allele_problem(ref: str, alt: str) -> str | None:
     if "," in ref or "," in alt:
         return MULTIALLELIC
     return PLACEHOLDER if ref in _PLACEHOLDERS or alt in _PLACEHOLDERS else None
-
-
-def _call_of(first: int, second: int) -> int:
-    """htslib gives -1 for a missing allele, and -2 for one that a haploid call lacks."""
-    second = first if second == -2 else second
-    return MISSING if min(first, second) < 0 else first + second
-
-
-_CALLS = np.array([_call_of(first, second) for first in range(-2, 2) for second in range(-2, 2)], np.uint8)
-
-
-def _called(
-    where: str, variant: Variant, fields: Fields, samples: list[str], request: Request, support: Support
-) -> Iterator[Called]:
-    """Yield the variant with its calls, unless they show that it must be left out."""
-    genotypes = fields.record.genotype
-    # A column for each allele of the sample that has most, and then one for phase.
-    alleles = genotypes.array()
-    if alleles.shape[1] > 3 and (alleles[:, 2:-1] != -2).any():
-        request.leave_out(POLYPLOID)
-    elif alleles.max() > 1 or alleles.min() < -2:
-        sample = samples[int(np.argmax(((alleles > 1) | (alleles < -2)).any(axis=1)))]
-        raise InputError(f"{where}: sample {sample!r} has an allele that ALT does not list; correct or remove it.")
-    elif not _has_alt(variant) and (alleles[:, :-1] == 1).any():
-        request.leave_out("calls of an ALT that is not given")
-    else:
-        calls = _CALLS.take(4 * alleles[:, 0] + alleles[:, min(1, alleles.shape[1] - 2)] + 10)
-        yield variant, support.masked(calls, fields)
-
-
-def _has_alt(variant: Variant) -> bool:
-    return variant.alleles is not None and variant.alleles[1] != UNKNOWN_ALLELE
 
 
 def _plain_calls(cells: bytes, samples: int) -> NDArray[np.uint8] | None:
@@ -327,11 +313,15 @@ def _variant_of(record: Any) -> Variant:
 def _decoded(
     path: Path | None, variant: Variant, record: Any, samples: list[str], request: Request, support: Support
 ) -> Iterator[Called]:
-    if problem := _problem(variant, record.FILTER is None, "GT" in record.FORMAT and record.ploidy > 0):
+    has_genotypes = "GT" in record.FORMAT and record.ploidy > 0
+    if problem := _problem(
+        variant, record.FILTER is None, has_genotypes or any(key in record.FORMAT for key in _DOSED)
+    ):
         request.leave_out(problem)
     else:
         where = f"{path}, at {record.CHROM}:{record.POS}"
-        yield from _called(where, variant, Fields(record, record.FORMAT, {}), samples, request, support)
+        called = called_from_genotypes if has_genotypes else called_from_dosages
+        yield from called(where, variant, Fields(record, record.FORMAT, {}), samples, request, support)
 
 
 def _offer_record(

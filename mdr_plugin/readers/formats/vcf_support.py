@@ -11,8 +11,9 @@ from mdr_plugin.plugins.reader import Request
 
 AS_TEXT = dict.fromkeys(("DP", "AD", "FT", "DS", "GP"), "String")
 """No value is an error as text."""
-WITH_DEPTH = AS_TEXT | {"DP": "Integer"}
-"""Every record's depths are looked at, and that is far quicker in numbers."""
+WITH_DS = AS_TEXT | {"DP": "Integer", "DS": "Float"}
+"""Every record's depths and dosages are looked at, and that is far quicker in numbers."""
+WITH_GP = AS_TEXT | {"DP": "Integer", "GP": "Float"}
 
 
 def declarations(types: Mapping[str, str]) -> str:
@@ -35,11 +36,16 @@ class Fields(NamedTuple):
 class Support:
     def __init__(self) -> None:
         self._masked = 0
+        self.without_dosages = 0
+        """Records whose DS or GP is something else, beside a GT."""
+        self.without_ploidy = 0
+        """Records on X, Y or MT with a DS and no GT."""
 
-    def masked(self, calls: NDArray[np.uint8], fields: Fields) -> NDArray[np.uint8]:
+    def mask(self, calls: NDArray[np.uint8], fields: Fields, dosages: NDArray[np.float32] | None = None) -> None:
+        """Make the calls and dosages that have no support missing."""
         depths = fields.values("DP")
         if "FT" not in fields.keys and depths is not None and depths.dtype.kind != "U" and depths.min() > 0:
-            return calls
+            return
         unread, unknown = _zeros(depths, len(calls))
         if (unknown & (calls != MISSING)).any():
             unread |= unknown & _zeros(fields.values("AD"), len(calls), "0,0")[0]
@@ -49,13 +55,23 @@ class Support:
         verdicts = fields.values("FT")
         if verdicts is not None and verdicts.dtype.kind == "U":
             unread |= ~np.isin(verdicts, ("PASS", "Pass", "pass", ".", ""))
-        self._masked += int((unread & (calls != MISSING)).sum())
+        present = calls != MISSING
+        if dosages is not None:
+            present |= ~np.isnan(dosages)
+            dosages[unread] = np.nan
+        self._masked += int((unread & present).sum())
         calls[unread] = MISSING
-        return calls
 
     def report(self, request: Request) -> None:
         if self._masked:
             request.note(f"{self._masked:,} calls with a depth of 0 or a failed FT are taken as missing.")
+        if self.without_dosages:
+            request.note(f"In {self.without_dosages:,} records, DS or GP holds no dosages, so GT alone is read.")
+        if self.without_ploidy:
+            request.note(
+                f"{self.without_ploidy:,} records on X, Y or MT have no GT to show who is haploid, so every DS is "
+                "read as a count of two copies."
+            )
 
 
 def _zeros(values: Any, samples: int, as_text: str = "0") -> tuple[NDArray[np.bool_], NDArray[np.bool_]]:

@@ -88,19 +88,22 @@ def _individuals(table: TextTable, names: Sequence[str]) -> list[str]:
     ]
 
 
+def count_with_parents(parents: Sequence[Column]) -> int:
+    named = [np.isin(column.values, _NOBODY, invert=True)[column.codes] for column in parents]
+    return int(np.any(named, axis=0).sum())
+
+
 def pedigree_samples(table: TextTable, names: Sequence[str]) -> Samples:
     """Make samples of the named columns, which follow PLINK's conventions."""
     others = [name for name in names if name not in PEDIGREE_COLUMNS]
     columns = TextTable(table.source, others, lambda position: _with_blanks(table[others[position]]), table.length)
     phenotypes = [name for name in columns if name != "SEX"]
-    parents = [table[name] for name in ("PAT", "MAT") if name in names]
-    named = [np.isin(column.values, _NOBODY, invert=True)[column.codes] for column in parents]
     return Samples(
         ids := _individuals(table, names),
         list(table["FID"]) if "FID" in names else None,
         columns,
         phenotypes,
         zero_is_missing=True,
-        with_parents=int(np.any(named, axis=0).sum()),
+        with_parents=count_with_parents([table[name] for name in ("PAT", "MAT") if name in names]),
         repeats=sum(own != plain for own, plain in zip(ids, table["IID"], strict=True)),
     )

@@ -60,8 +60,9 @@ def read_table(path: Path, is_data: Callable[[list[str]], bool], genotypes: bool
     else:
         # A header that is merged over two rows of a workbook comes twice.
         body = list(dropwhile(lambda row: row[1] == start[top][1], start[top + 1 :]))
-        if types := _oxford_types(header, body):
-            header, body = ["FID", "IID", *header[2:]] if bare(header[1]) == "id2" else ["IID", *header[1:]], body[1:]
+        if types := _oxford_types(path, header, body):
+            ids = ["FID", "IID"] if "id2" in map(bare, header[1:2]) else ["IID"]
+            header, body = [*ids, *header[len(ids) :]], body[1:]
         header = [""] * _has_row_names(header, body) + header
         needed = _filled_width(header)
     names = [name or f"column {position + 1}" for position, name in enumerate(header)]
@@ -85,11 +86,13 @@ def read_table(path: Path, is_data: Callable[[list[str]], bool], genotypes: bool
     return table
 
 
-def _oxford_types(header: list[str], body: list[Row]) -> list[str]:
+def _oxford_types(path: Path, header: list[str], body: list[Row]) -> list[str]:
     """Under the header of an Oxford .sample is each column's type: 0 for IDs and call rates, D, C, P or B."""
     types = [clean(cell).upper() for _, cells in body[:1] for cell in cells]
-    headed = len(header) == len(types) > 1 and bare(header[0]) in ("id", "id1")
-    return types if headed and types[0] == "0" and {"0"} < set(types) <= set("0DCPB") else []
+    headed = len(header) == len(types) and bare(header[0]) in ("id", "id1")
+    # Elsewhere, a row of zeros may be a sample.
+    is_plain = set(types) != {"0"} or path.suffix == ".sample" or list(map(bare, header[:2])) == ["id1", "id2"]
+    return types if headed and types[0] == "0" and is_plain and set(types) <= set("0DCPB") else []
 
 
 def read_rows(path: Path) -> tuple[Iterator[Row], list[str]]:

@@ -9,15 +9,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mdr_plugin.core.background import genotype_counts
-from mdr_plugin.core.dataset import Factor, pack
+from mdr_plugin.core.dataset import Factor, Imputation, pack
 from mdr_plugin.core.errors import InputError
-from mdr_plugin.plugins.reader import Block, Variant
-from mdr_plugin.readers.checks import checked_calls
+from mdr_plugin.plugins.reader import Block, Dosages, Variant
+from mdr_plugin.readers.checks import checked_calls, checked_dosages
 from mdr_plugin.readers.options import ReadOptions
 from mdr_plugin.readers.samples.covariates import Exposure
 from mdr_plugin.readers.samples.sex import Sex, sex_linked_rows
 from mdr_plugin.readers.tables.columns import Rows
 from mdr_plugin.readers.tables.spellings import Calls
+from mdr_plugin.readers.variants.hard_calls import Doubts, imputation_of, rounded
 from mdr_plugin.readers.variants.orientation import as_factor, orient
 from mdr_plugin.readers.variants.regions import may_be_x
 from mdr_plugin.readers.variants.selection import ON_SEX_CHROMOSOMES, Selection
@@ -34,24 +35,28 @@ class Collector:
         self.variants: list[Variant] = []
         self._swapped: list[bool] = []
         self._packed = bytearray()
+        self._called, self._doubts = 0, np.zeros(4, np.int64)
         self._sex = sex if sex and sex.is_mixed and selection.bars_sex_chromosomes else None
         self._may_be_x = cache(lambda name: may_be_x(name and selection.chromosome(name)))
         self.heterozygosity = Heterozygosity(sex, samples)
 
     def add(self, block: Block, columns: Rows, width: int, reader: str) -> None:
         """Take the samples at `columns` from a block that is `width` samples wide."""
-        variants, calls = block[0], checked_calls(block, width, reader)
+        variants, given = block[0], block[1]
+        if isinstance(given, Dosages):
+            given = checked_dosages(variants, given, width, reader)
+        else:
+            given = checked_calls(block, width, reader)
         wanted = list(map(self._selection.wants, variants))
         if not all(wanted):
-            for variant, row, is_wanted in zip(variants, calls, wanted, strict=True):
-                if not is_wanted and self._selection.draws(variant):
-                    self._selection.offer(variant, row)
-            variants, calls = list(compress(variants, wanted)), calls[wanted]
-        if len(columns) != width or (np.diff(columns) != 1).any():
-            calls = calls.take(columns, axis=1)
+            for row, variant in enumerate(variants):
+                if not wanted[row] and self._selection.draws(variant):
+                    self._selection.offer(variant, given[row])
+            variants, given = list(compress(variants, wanted)), given[wanted]
+        calls, doubts = self._calls(given, columns if len(columns) != width or (np.diff(columns) != 1).any() else None)
         if (barred := self._reveal_sex(variants, calls)).any():
             self._selection.leave_out(ON_SEX_CHROMOSOMES, int(barred.sum()))
-            variants, calls = list(compress(variants, ~barred)), calls[~barred]
+            variants, calls, doubts = list(compress(variants, ~barred)), calls[~barred], doubts[~barred]
         packed = pack(calls)
         counts = genotype_counts(packed, self._samples)
         swap = orient(variants, calls, packed, counts)
@@ -59,7 +64,20 @@ class Collector:
         self._packed += packed[passed].tobytes()
         self.variants += compress(variants, passed.tolist())
         self._swapped += swap[passed].tolist()
+        self._called += int(counts.sum(axis=0) @ passed)
+        self._doubts += passed @ doubts
         self._selection.took(int(passed.sum()))
+
+    def _calls(self, given: Calls | Dosages, columns: Rows | None) -> tuple[Calls, Doubts]:
+        if not isinstance(given, Dosages):
+            return given if columns is None else given.take(columns, axis=1), np.zeros((len(given), 4), np.int64)
+        # Indexing both axes keeps each variant's values together in memory.
+        chosen = given if columns is None else given[np.arange(len(given.values))[:, None], columns]
+        made = rounded(chosen, self._options.hard_call_threshold)
+        return made.calls, made.doubts()
+
+    def imputation(self) -> Imputation | None:
+        return imputation_of(self._doubts, self._called, self._options.hard_call_threshold)
 
     def _reveal_sex(self, variants: Sequence[Variant], calls: Calls) -> NDArray[np.bool_]:
         """Find the variants on X, Y or MT that their chromosome's name alone has not ruled out."""

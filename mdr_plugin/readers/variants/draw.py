@@ -10,10 +10,11 @@ from numpy.typing import ArrayLike
 
 from mdr_plugin.core.background import MOST_VARIANTS, UNINHERITED, genotype_counts, is_telling, lot
 from mdr_plugin.core.dataset import Background, pack
-from mdr_plugin.plugins.reader import BLOCK_CALLS, Block, Variant
-from mdr_plugin.readers.checks import checked_calls
+from mdr_plugin.plugins.reader import BLOCK_CALLS, Block, Dosages, Variant
+from mdr_plugin.readers.checks import checked_calls, checked_dosages
 from mdr_plugin.readers.samples.sex import Sex, sex_linked_rows
 from mdr_plugin.readers.tables.columns import Rows
+from mdr_plugin.readers.variants.hard_calls import rounded
 from mdr_plugin.readers.variants.orientation import as_factor, orient
 from mdr_plugin.readers.variants.regions import may_be_x, reveals_sex
 
@@ -47,7 +48,10 @@ class Draw:
         is_low = lot(self._name(variant)) < self._threshold or (variant.id == "." and not variant.alleles)
         return is_low and self._is_inherited(variant.chromosome)
 
-    def offer(self, variant: Variant, calls: ArrayLike) -> None:
+    def offer(self, variant: Variant, calls: ArrayLike | Dosages, hard_call_threshold: float) -> None:
+        if isinstance(calls, Dosages):
+            dosages = checked_dosages([variant], calls[np.newaxis], self._width, self._reader)
+            calls = rounded(dosages, hard_call_threshold).calls[0]
         self._waiting.append((variant, np.array(calls)))
         if len(self._waiting) >= min(_MOST_WAITING, BLOCK_CALLS // self._width):
             self._judge()

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from mdr_plugin.core.background import MOST_VARIANTS
 from mdr_plugin.core.dataset import Factor
 from mdr_plugin.core.errors import InputError
-from mdr_plugin.plugins.reader import Region, Request, Variant
+from mdr_plugin.plugins.reader import Dosages, Region, Request, Variant
 from mdr_plugin.readers.journal import Journal
 from mdr_plugin.readers.options import ReadOptions
 from mdr_plugin.readers.pulse import have_read
@@ -69,7 +69,7 @@ class Selection(Request):
         self.reserved = frozenset(reserved)
         self.missing_codes = options.missing_code
         self.bars_sex_chromosomes = not options.keep_sex_chromosomes and only is None
-        self._journal = journal
+        self._journal, self._hard_call_threshold = journal, options.hard_call_threshold
         self._typed = list(parse_regions(options.region))
         self._spans = list(self._typed)
         if options.regions_file:
@@ -137,9 +137,9 @@ class Selection(Request):
         is_excluded = self._exclude and not self._exclude.ids.isdisjoint(self._names(variant))
         return not is_excluded and self._filter(variant) is not None
 
-    def offer(self, variant: Variant, calls: ArrayLike) -> None:
+    def offer(self, variant: Variant, calls: ArrayLike | Dosages) -> None:
         if self.draw:
-            self.draw.offer(variant, calls)
+            self.draw.offer(variant, calls, self._hard_call_threshold)
 
     def regions(self, chromosome: str) -> Sequence[Region] | None:
         return None if self._regions is None else self._regions.get(self.chromosome(chromosome), ())
