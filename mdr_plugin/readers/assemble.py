@@ -87,7 +87,8 @@ def read_phenotype(paths: Sequence[Path], options: ReadOptions, readers: Sequenc
         phenotype = read_dataset(paths, options, readers).phenotype
     else:
         journal = Journal()
-        files = _genotype_files(list(paths), options, readers, journal)
+        named, sample = without_companions(paths, options.sample)
+        files = _genotype_files(named, options := replace(options, sample=sample), readers, journal)
         samples, ids = _samples(files[0], options)
         for file in files[1:]:
             _places(ids, _samples(file, options)[1])

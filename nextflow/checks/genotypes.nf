@@ -1,7 +1,6 @@
 // The genotype files that one cell of the samplesheet names.
 
-include { stageable         } from '../../subworkflows/mdrplugin/mdr/checks'
-include { existing ; locate } from './options'
+include { existing ; locate } from './paths'
 include { valuesOf          } from './words'
 
 // Returns each genotype file with its companions, and apart from them a .sample that belongs to no one BGEN.
@@ -78,7 +77,7 @@ def companions(source, where) {
         def choices = ['', '.zst'].collect { ending -> source.resolveSibling("${source.baseName}.${extension}${ending}") }
         choices.find { path -> path.isFile() } ?: error("${where}: ${source.name} needs ${choices.first().name} beside it.")
     }
-    (members + optional.collect { name -> source.resolveSibling(name) }.findAll { path -> path.isFile() }).collect { path -> stageable(path) }
+    members + optional.collect { name -> source.resolveSibling(name) }.findAll { path -> path.isFile() }
 }
 
 // All that QC depends on, so that rows which share it share their QC.

@@ -1,7 +1,8 @@
 // Options of `mdr run`, made fit for tasks that run in other folders and on other machines.
 
-include { checkSignals ; stageable } from '../../subworkflows/mdrplugin/mdr/checks'
-include { splitWords               } from './words'
+include { checkSignals      } from '../../subworkflows/mdrplugin/mdr/checks'
+include { existing ; locate } from './paths'
+include { splitWords        } from './words'
 
 // Returns the words with each file under its bare name, those files, and apart from them the plugin files.
 def parseOptions(text, folder, where) {
@@ -76,16 +77,4 @@ def grmFiles(name, folder, where) {
     }
     def ids = found.first().replaceFirst('([.]grm|[.]rel)([.](bin|gz|zst|sp))?$', '$1.id')
     [existing(found.first(), folder, where), existing(ids, folder, where)]
-}
-
-def locate(name, folder) {
-    name.contains('://') ? file(name, glob: false) : folder.resolve(name.replaceFirst('^~(?=/)', System.getProperty('user.home')))
-}
-
-def existing(name, folder, where) {
-    def path = locate(name, folder)
-    if (!path.isFile()) {
-        error("${where}: there is no file ${path.toUriString()}. Relative paths start from ${folder.toUriString()}.")
-    }
-    stageable(path)
 }

@@ -1,7 +1,9 @@
 // The samplesheet, read and checked whole before any task starts.
 
+include { stageable                  } from '../../subworkflows/mdrplugin/mdr/checks'
 include { genotypeSources ; forPlink } from './genotypes'
-include { existing ; parseOptions    } from './options'
+include { parseOptions               } from './options'
+include { existing                   } from './paths'
 include { inherited                  } from './replication'
 include { joinWords ; without        } from './words'
 
@@ -14,7 +16,7 @@ def readSamplesheet(sheet, settings) {
     if (repeated?.first()?.id) {
         error("${repeated[1].where}: the id '${repeated[1].id}' is also on line ${repeated[0].line}. Give each row its own.")
     }
-    [rows: rows.collect { row -> analysisOf(row, shared, settings, sheet.parent) }, plugins: shared.plugins]
+    [rows: rows.collect { row -> analysisOf(row, shared, settings, sheet.parent) }, plugins: shared.plugins.collect { path -> stageable(path) }]
 }
 
 def analysisOf(row, shared, settings, folder) {
@@ -57,6 +59,7 @@ def cohortOf(row, columns, shared, folder) {
         error("${row.where}: the options name ${namesakes.join(' and ')}. A task holds them in one folder, so rename one.")
     }
     def tables = [1, 2].collect { at -> row[columns[at]] ? existing(row[columns[at]], folder, places[at]) : [] }
+    [found.sources, tables, files].flatten().each { path -> stageable(path) }
     def words = shared.words + own.words + found.samples.collectMany { path -> ['--sample', path.name] }
     [sources: found.sources, genotypes: found.sources.flatten(), pheno: tables[0], covar: tables[1], words: words, files: files]
 }

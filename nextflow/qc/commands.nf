@@ -106,7 +106,18 @@ def namingWords(filters) {
 def pruneCommands(source, window) {
     def input = ['--pfile', source.name + '.qc', '--allow-extra-chr'] + speciesWords(source) + speciesOf(source.filters)
     def name = source.name + '.pruned'
-    [plink(input + ['--indep-pairwise'] + window, name), plink(input + ['--extract', name + '.prune.in', '--make-pgen'], name)]
+    [
+        plink(input + ['--indep-pairwise'] + window, name),
+        // PLINK writes no list if no two variants share a window.
+        "test -e ${name}.prune.in || cut -f 3 ${source.name}.qc.pvar > ${name}.prune.in".toString(),
+        plink(input + ['--extract', name + '.prune.in', '--make-pgen'], name),
+    ]
+}
+
+// For the report.
+def originalCommands(source, window) {
+    def is_counted = source.counts.any { table -> table.name == source.name + '.missing.smiss' }
+    [missing: is_counted ? missingCommands(source, true) : [], qc: filterCommands(source, true), prune: pruneCommands(source, window)]
 }
 
 def plink(words, out) {

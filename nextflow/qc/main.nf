@@ -1,8 +1,8 @@
 // QC and pruning of cohorts that may come in a file per chromosome. Each file has its own tasks.
 
-include { PLINK2 as PLINK2_MISSING ; PLINK2 as PLINK2_QC ; PLINK2 as PLINK2_PRUNE ; PLINK2_PROBE } from '../modules/plink2/main'
-include { filterCommands ; isMindShared ; missingCommands ; probeFlags ; pruneCommands           } from './commands'
-include { cleanedCohort ; filesetOf                                                              } from './steps'
+include { PLINK2 as PLINK2_MISSING ; PLINK2 as PLINK2_QC ; PLINK2 as PLINK2_PRUNE ; PLINK2_PROBE         } from '../modules/plink2/main'
+include { filterCommands ; isMindShared ; missingCommands ; originalCommands ; probeFlags ; pruneCommands } from './commands'
+include { cleanedCohort ; filesetOf                                                                       } from './steps'
 
 workflow QC {
     take:
@@ -37,7 +37,7 @@ workflow QC {
     PLINK2_QC(counted.map { id, source -> [id, "${source.name}.qc".toString(), source.files + source.counts, filterCommands(source, false)] })
     filtered = counted
         .join(PLINK2_QC.out.files)
-        .map { id, source, files -> [id, source + [qc: files]] }
+        .map { id, source, files -> [id, source + [qc: files, commands: originalCommands(source, settings.window)]] }
         .branch { _id, source ->
             to_prune: settings.prune && filesetOf(source.qc)
             done: true

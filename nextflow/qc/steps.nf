@@ -1,7 +1,6 @@
 // What QC and pruning did to a cohort, from PLINK 2's logs and outputs.
 
-include { joinWords ; valuesOf                              } from '../checks/words'
-include { filterCommands ; missingCommands ; pruneCommands } from './commands'
+include { joinWords ; valuesOf } from '../checks/words'
 
 // Empty if no variant of the file was left.
 def filesetOf(outputs) {
@@ -50,8 +49,7 @@ def qcStep(sources, kept) {
         kept.sum(0) { source -> rowsOf(outputOf(source.qc, 'snplist')) },
         'failed FILTER or other filters',
     )
-    def counting = sources.findAll { source -> source.counts.any { table -> table.name == source.name + '.missing.smiss' } }
-    def commands = counting.collectMany { source -> missingCommands(source, true) } + kept.collectMany { source -> filterCommands(source, true) }
+    def commands = sources.collectMany { source -> source.commands.missing } + kept.collectMany { source -> source.commands.qc }
     [
         name: 'quality control',
         program: 'PLINK ' + (logs.first().find(/PLINK v(\S+)/) { _all, version -> version } ?: '2'),
@@ -71,7 +69,7 @@ def pruneStep(sources, qc, window) {
         options: options,
         samples: tally(qc.samples.analysed, [:], qc.samples.analysed, ''),
         variants: tally(qc.variants.analysed, [:], kept, "linkage disequilibrium, ${options}"),
-        commands: sources.collectMany { source -> pruneCommands(source, window) },
+        commands: sources.collectMany { source -> source.commands.prune },
     ]
 }
 
