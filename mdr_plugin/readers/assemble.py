@@ -155,6 +155,9 @@ def assemble(
 ) -> Dataset:
     if options.sample and not any(isinstance(file.reader, BgenReader) for file in files):
         raise UsageError("--sample names the samples of a BGEN, but none is given. To choose samples, give --keep.")
+    if fitted and "hard_call_threshold" in fitted.options.keys() - options.given().keys():
+        # With other calls than the model's, its own samples would not be recognised, and would seem to replicate it.
+        options = replace(options, hard_call_threshold=fitted.options["hard_call_threshold"])
     samples, ids = _samples(files[0], options)
     try:
         people = gather_people(samples, ids, options, need_phenotype, fitted, journal)

@@ -104,6 +104,16 @@ def test_a_cut_or_lengthened_file_is_refused_whatever_is_wanted(imputed_forms, t
         assert "cut short or damaged" in refusal(write(tmp_path / "a.bgen", changed), region="1")
 
 
+@pytest.mark.parametrize("name", ["v11", "v12"])
+def test_a_changed_byte_fails_zlibs_checksum(imputed_forms, tmp_path, name):
+    data = (imputed_forms / f"{name}.bgen").read_bytes()
+    shutil.copy(imputed_forms / f"{name}.sample", tmp_path / "a.sample")
+    end = next(bgen.BgenReader(imputed_forms / f"{name}.bgen")).next_variant_offset
+    for at in range(end - 100, end, 11):
+        changed = write(tmp_path / "a.bgen", data[:at] + bytes([data[at] ^ 1]) + data[at + 1 :])
+        assert "damaged at variant 1 of 16" in refusal(changed)
+
+
 def test_the_library_prints_nothing_and_writes_nothing(tmp_path, capfd, monkeypatch):
     path = written(tmp_path / "a.bgen", "abcd", compression=None)
     shutil.move(f"{written(tmp_path / 'b.bgen', 'abcd', name='stale')}.bgi", f"{path}.bgi")

@@ -11,8 +11,12 @@ from mdr_plugin.core.dataset import Imputation
 from mdr_plugin.core.errors import UsageError
 from mdr_plugin.outputs.command import arguments
 from mdr_plugin.outputs.methods import methods
+from mdr_plugin.readers import read_dataset
+from mdr_plugin.readers.formats.bgen import BgenReader
 from mdr_plugin.readers.formats.pack_file import write_pack
 from mdr_plugin.readers.formats.pgen_header import with_dosages
+from mdr_plugin.readers.options import ReadOptions
+from mdr_plugin.readers.samples.roles import Fitted
 
 WITH_X = [
     *("source.vcf", "two.pgen", "mixed.pgen", "v11.bgen", "v12.bgen", "v13.bgen", "first.bgen"),
@@ -65,6 +69,16 @@ def test_every_form_gives_one_result(imputed_forms):
     assert all(result.top == results[0].top for result in results)
     assert arguments(results[1])[0] == [str(imputed_forms / "v11.bgen")]
     assert "Imputed dosages were replaced by the nearest genotype" in " ".join(methods(results[1]).sentences)
+
+
+def test_a_model_is_applied_with_its_own_threshold_to_either_order_of_alleles(imputed_forms):
+    cohort = mdr_plugin.read(imputed_forms / "v12.bgen", hard_call_threshold=0.1)
+    fitted = Fitted(cohort.factors, "status", "1", [], None, cohort.account.options)
+    for given, used in ((0.5, 0.1), (0.3, 0.3)):
+        options = ReadOptions(hard_call_threshold=given)
+        again = read_dataset([imputed_forms / "first.bgen"], options, [BgenReader()], False, fitted)
+        assert again.account.imputation.threshold == used
+        assert np.array_equal(again.packed, cohort.packed) == (used == 0.1)
 
 
 def test_the_account_is_of_the_analysed_samples_and_kept_variants(imputed_forms, imputed, tmp_path):

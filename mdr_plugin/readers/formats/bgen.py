@@ -4,11 +4,12 @@ A .bgi is never consulted, so a stale one does no harm. The library skips from o
 """
 
 import logging
+import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 import numpy as np
 
@@ -19,8 +20,10 @@ from mdr_plugin.readers.formats.haploids import Haploids
 from mdr_plugin.readers.formats.plink_variants import Line, allele_pair, is_usable
 from mdr_plugin.readers.formats.vcf_calls import POLYPLOID
 
-_FAULTS = (ValueError, RuntimeError, IndexError, OverflowError, MemoryError)
+_FAULTS = (ValueError, RuntimeError, IndexError, OverflowError, MemoryError, zlib.error)
 """What the library raises for damage. A damaged length can ask for any amount of memory."""
+_FIXED_BYTES = {1: 18, 2: 20}
+"""By layout: the counts, lengths and position that come before a variant's probabilities, alleles' lengths apart."""
 
 
 class BgenReader(Reader):
@@ -102,19 +105,19 @@ def _opened(path: Path) -> Any:
 
 
 def _variants(path: Path, haploids: Haploids, request: Request) -> Iterator[tuple[Variant, Dosages]]:
-    with _opened(path) as file:
+    with _opened(path) as file, path.open("rb") as stream:
         total, end, number = file.header.nvariants, file.header.offset + 4, 1
         try:
             for record in islice(file, total):
                 line, end = _line(record), record.next_variant_offset
                 if is_usable(line, request):
-                    if dosages := _dosages(record, haploids):
+                    if dosages := _dosages(record, stream, haploids):
                         yield line[0], dosages
                     else:
                         request.leave_out(POLYPLOID)
                 elif not line[1] and request.draws(line[0]):
                     with suppress(*_FAULTS):
-                        if dosages := _dosages(record, haploids):
+                        if dosages := _dosages(record, stream, haploids):
                             request.offer(line[0], dosages)
                 number += 1
         except _FAULTS as error:
@@ -131,8 +134,18 @@ def _line(record: Any) -> Line:
     return Variant(name, record.chrom or None, record.pos, alleles), problem if others else "one genotype"
 
 
-def _dosages(record: Any, haploids: Haploids) -> Dosages | None:
+def _verify(record: Any, stream: BinaryIO) -> None:
+    """The library ignores zlib's checksum, and would give wrong calls for a damaged variant."""
+    texts = (record.varid, record.rsid, record.chrom, *record.alleles)
+    start = record.fileoffset + _FIXED_BYTES[record.layout] + 4 * len(record.alleles) + len("".join(texts).encode())
+    stream.seek(start)
+    zlib.decompress(stream.read(record.next_variant_offset - start))
+
+
+def _dosages(record: Any, stream: BinaryIO, haploids: Haploids) -> Dosages | None:
     """Count the first allele, unless some sample has over two copies."""
+    if record.compression == "zlib":
+        _verify(record, stream)
     with _unlogged():
         if record.layout == 1:
             # Here the three probabilities need not add up to 1, which the library's own dosage assumes.

@@ -102,5 +102,5 @@ def report_imputation(found: Imputation, variants: int, journal: Journal) -> Non
         journal.warnings.append(
             f"The imputed calls are very uncertain: {share:.1%} lie over {UNCERTAIN_DISTANCE} from their dosage, and "
             f"{found.poor_variants:,} of {variants:,} variants have an r2 below {POOR_R2}. Wrong calls weaken a "
-            "signal. Leave out poorly imputed variants, as with --hard-call-threshold 0.1 --geno 0.1."
+            "signal. A low --hard-call-threshold with --geno leaves out the variants that have most of them."
         )
