@@ -30,7 +30,7 @@ from mdr_plugin.result import FittedModel, Result
 
 WITNESSES = 7
 """So many models answer for all of a result's."""
-_OF_CALLS = "format", "id_name", "missing_code", "autosomes"
+_OF_CALLS = "format", "id_name", "missing_code", "autosomes", "sample", "hard_call_threshold"
 _REMEDY = "Give the pack or the genotype file that the result was made from."
 
 

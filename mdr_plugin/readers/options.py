@@ -35,7 +35,9 @@ class ReadOptions:
     regions_file: Path | None = option(None, "Analyse only the variants in the regions of this BED file.")
     maf: float | None = option(None, "Leave out variants with a lower minor allele frequency.")
     geno: float | None = option(None, "Leave out variants with a greater share of missing calls.")
-    hard_call_threshold: float = option(0.5, "The furthest that a dosage may lie from its call.")
+    hard_call_threshold: float | None = option(
+        None, "The furthest that a dosage may lie from its call; by default 0.5."
+    )
     sample: Path | None = option(None, "The .sample file of every BGEN; by default, the one with each one's prefix.")
     keep_sex_chromosomes: bool = option(False, "Analyse X, Y and MT too, adjusting for sex where it is known.")
     autosomes: int | None = option(None, "How many the species has, if not 22; the next numbers are X, Y, XY and MT.")
@@ -60,7 +62,7 @@ class ReadOptions:
             value = getattr(self, name)
             if value is not None and not least <= value <= most:
                 raise UsageError(f"--{name} is {value}; give a number from {least} to {most}.")
-        if not 0 <= self.hard_call_threshold <= 0.5:
+        if not 0 <= self.furthest_dosage <= 0.5:
             raise UsageError(f"--hard-call-threshold is {self.hard_call_threshold}; give a number from 0 to 0.5.")
         if self.control and self.case is None:
             raise UsageError("--control is given without --case; give both.")
@@ -72,6 +74,11 @@ class ReadOptions:
             raise UsageError("--time cannot be given with --matched. If the sets are large, give them to --strata.")
         if self.pcs is not None and not 0 <= self.pcs <= 100:
             raise UsageError(f"--pcs is {self.pcs}; give a number from 1 to 100, or 0 for none.")
+
+    @property
+    def furthest_dosage(self) -> float:
+        """The option has no default of its own, so that a 0.5 which is given can differ from a pack's or a model's."""
+        return 0.5 if self.hard_call_threshold is None else self.hard_call_threshold
 
     def given(self) -> dict[str, object]:
         """Return the options that differ from their defaults, as JSON values."""

@@ -1,23 +1,15 @@
-"""Runs the pages' examples in order, and follows their links.
+"""Runs the pages' examples, and follows their links."""
 
-A block with a title is saved as that file. One with no language shows whole lines of what the last example printed.
-Any other is executed.
-"""
-
-import io
 import re
 import shutil
-import subprocess
-from contextlib import redirect_stdout
 from pathlib import Path
 
 import pytest
+from pages import BLOCK, WALK_THROUGH, run_examples
 
 import mdr_plugin
 from mdr_plugin import testing
 from mdr_plugin.host.offers import KINDS
-
-_BLOCK = re.compile(r'^```(\w*)(?: title="(.+?)")?\n(.*?)^```', re.MULTILINE | re.DOTALL)
 
 
 @pytest.fixture
@@ -30,26 +22,8 @@ def follow(checkout, tmp_path, monkeypatch, shell_environment):
     def run_page(page, **links):
         for name, target in links.items():
             Path(name).symlink_to(target)
-        text, names = (checkout / page).read_text(), {"__name__": "__main__"}
-        blocks, printed = _BLOCK.findall(text), ""
-        assert blocks
-        for language, title, code in blocks:
-            if title:
-                Path(title).write_text(code)
-            elif not language:
-                assert f"\n{code}" in f"\n{printed}", f"{page} shows\n{code}\nbut its example printed\n{printed}"
-            elif language == "python":
-                with redirect_stdout(io.StringIO()) as output:
-                    exec(compile(code, page, "exec"), names)
-                printed = output.getvalue()
-            elif language != "text":
-                assert language == "sh"
-                command = ["bash", "-eo", "pipefail", "-c", code]
-                done = subprocess.run(
-                    command, env=environment, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True
-                )
-                printed = done.stdout
-                assert done.returncode == 0, printed
+        text = (checkout / page).read_text().partition(WALK_THROUGH)[0]
+        run_examples(text, page, environment)
         return text
 
     return run_page
@@ -136,7 +110,7 @@ def test_switching(follow, reference_data):
 
 
 def prose(page):
-    return _BLOCK.sub("", page.read_text())
+    return BLOCK.sub("", page.read_text())
 
 
 def anchors(page):

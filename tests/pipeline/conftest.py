@@ -1,8 +1,10 @@
 """Real Nextflow, a small cohort in every format, and `mdr run` as the yardstick."""
 
 import csv
+import html
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -73,17 +75,27 @@ def launcher():
 
 
 @pytest.fixture(scope="session")
-def nextflow(launcher):
+def traced():
+    """Give the tasks of the last run in a folder."""
+
+    def read(folder):
+        trace = folder / "trace.tsv"
+        return list(csv.DictReader(trace.read_text().splitlines() if trace.exists() else [], delimiter="\t"))
+
+    return read
+
+
+@pytest.fixture(scope="session")
+def nextflow(launcher, traced):
     """Run a script. Programs in the `bin` of the working folder come first on PATH."""
 
     def run(script, *arguments, cwd, parser="v1", check=True):
         (cwd / "trace.config").write_text(TRACE)
-        trace = cwd / "trace.tsv"
-        trace.unlink(missing_ok=True)
+        (cwd / "trace.tsv").unlink(missing_ok=True)
         command = launcher, "run", script, "-ansi-log", "false", "-c", "trace.config", *arguments
-        done = execute(*command, cwd=cwd, check=check, NXF_SYNTAX_PARSER=parser, PATH=f"{cwd / 'bin'}:{PATH}")
-        rows = trace.read_text().splitlines() if trace.exists() else []
-        return Run(done.returncode, done.stdout, list(csv.DictReader(rows, delimiter="\t")))
+        variables = {"NXF_SYNTAX_PARSER": parser, "PATH": f"{cwd / 'bin'}:{PATH}"}
+        done = execute(*command, cwd=cwd, check=check, **variables)
+        return Run(done.returncode, done.stdout, traced(cwd))
 
     return run
 
@@ -103,12 +115,12 @@ def data(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def assert_equals_mdr_run(tmp_path_factory):
-    """Compare a result with that of one `mdr run`, in all but the paths of the files that were read."""
+    """Compare a result with that of one `mdr run`, in all but the files that were read and their past."""
 
     def comparable(path):
         record = json.loads(path.read_text())
-        record["account"].pop("files")
-        record["account"].pop("options")
+        for name in ("files", "options", "steps"):
+            record["account"].pop(name)
         for name in ("fold_file", "require_file", "between", "genes", "kinship"):
             record["options"].pop(name)
         return record
@@ -118,5 +130,20 @@ def assert_equals_mdr_run(tmp_path_factory):
         execute("mdr", "run", *arguments, "--out", prefix, cwd=cwd)
         assert comparable(result) == comparable(prefix.with_suffix(".json"))
         return prefix
+
+    return check
+
+
+@pytest.fixture(scope="session")
+def assert_reproduces(tmp_path_factory):
+    """Run the commands that a report prints, in an empty folder, and compare their tables with its own."""
+
+    def check(report):
+        commands = html.unescape(re.search('(?s)<pre id="command">(.*?)</pre>', report.read_text())[1])
+        assert "/work/" not in commands
+        folder = tmp_path_factory.mktemp("rerun")
+        execute("bash", "-e", "-c", commands, cwd=folder)
+        for ending in (".orders.tsv", ".top.tsv", ".effects.tsv"):
+            assert (folder / f"rerun{ending}").read_text() == report.with_suffix(ending).read_text()
 
     return check

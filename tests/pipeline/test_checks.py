@@ -16,13 +16,23 @@ def messageOf(fault) {
 
 def attempt(trial) {
     try {
-        checkedParams([input: 'sheet.csv', outdir: 'out'] + (trial.params ?: [:]))
+        def given = trial.subMap('mdr_args', 'qc') + (trial.params ?: [:])
+        def settings = checkedParams([input: 'sheet.csv', outdir: 'out'] + given)
         partCount(trial.get('parts', 1))
         checked(trial.cohort ?: [[id: 'a'], [], [], []])
         def sheet = file('data/sheet.csv')
         sheet.setText(trial.sheet ?: 'id,genotypes\\na,a.vcf', trial.encoding ?: 'UTF-8')
-        def cohort = readSamplesheet(sheet, trial.mdr_args, trial.qc).cohorts.first()
-        return [args: cohort[0].mdr_args, files: cohort[0].mdr_files*.name, genotypes: cohort[1]*.name]
+        def rows = readSamplesheet(sheet, settings).rows
+        def row = rows.first()
+        return [
+            args: row.meta.mdr_args,
+            files: row.meta.mdr_files*.name,
+            genotypes: row.genotypes*.name,
+            replication: row.replication?.mdr_args,
+            checks: row.checks.collect { check -> check[4] },
+            cleaned: rows*.for_plink.toSet().size(),
+            for_plink: row.for_plink?.sources?.flatten()*.name,
+        ]
     }
     catch (Exception fault) {
         return messageOf(fault)
@@ -37,12 +47,18 @@ workflow {
 FILES = (
     "a.vcf b.vcf.gz b.vcf.gz.csi t.csv set.bed set.bim set.fam set.pgen set.pvar set.psam half.bed half.fam "
     "x.tped x.tfam a$b.vcf keep.txt ../keep.txt ../sites.tsv ../status ../p.py mix.pgen mix.bim mix.fam "
-    "g.grm.bin g.grm.id two.rel two.rel.bin two.rel.id lone.grm.sp"
+    "g.grm.bin g.grm.id two.rel two.rel.bin two.rel.id lone.grm.sp "
+    "c1.bgen c1.sample c1.bgen.bgi c1.log c2.bgen c2.sample c10.bgen c10.sample u1.bgen u2.bgen all.sample ../a.vcf"
 )
 
 
 def rows(*lines, header="id,genotypes", **more):
     return {"sheet": "\n".join([header, *lines]), **more}
+
+
+def replicated(own, second="", covar="", **more):
+    header = "id,genotypes,mdr_args,replication,replication_args,replication_covar"
+    return rows(f"a,a.vcf,{own},b.vcf.gz,{second},{covar}", header=header, **more)
 
 
 REFUSED = [
@@ -66,7 +82,16 @@ REFUSED = [
     (rows("a,half.bed"), "half.bed needs half.bim"),
     (rows("a,set"), "fits set.bed and set.pgen"),
     (rows("a,a$b.vcf"), "holds the character $"),
-    (rows("a,t.csv", qc=True), "--qc and --prune need one VCF"),
+    (rows("a,t.csv", qc=True), "--qc and --prune need VCF"),
+    (rows("a,c*.bgen", qc=True, params={"qc_args": "--king-cutoff 0.1"}), "would keep other samples"),
+    (rows("a,a.vcf", qc=True, mdr_args="--autosomes many"), "--autosomes is 'many'"),
+    (rows("a,c{1..3}.bgen"), "c3.bgen. Relative paths"),
+    (rows("a,chr*.bgen"), "no file matches"),
+    (rows("a,a.vcf;../a.vcf"), "have one name"),
+    (rows("a,all.sample"), "must come with BGEN files"),
+    (rows("a,a.vcf,t.csv", header="id,genotypes,replication_pheno"), "the replication column is empty"),
+    (rows("a,a.vcf,absent.vcf", header="id,genotypes,replication"), "line 2, replication: there is no file"),
+    (replicated("--case 1"), "Give --case in replication_args too"),
     (rows("a,a.vcf,--plugin ../p.py", header="id,genotypes,mdr_args"), "name them in --mdr_args"),
     (rows("a,a.vcf,--remove keep.txt", header="id,genotypes,mdr_args", mdr_args="--keep keep.txt"), "rename one"),
     ({"mdr_args": "--keep absent.txt"}, "--mdr_args, --keep: there is no file"),
@@ -88,11 +113,37 @@ REFUSED = [
     ({"params": {"part_memory": "4"}}, "such as '4 GB'"),
     ({"parts": 2.5}, "The number of parts is '2.5'"),
     ({"cohort": [{"id": "a"}, "a.bed", "a.bim", "a.fam", [], []]}, "Give [meta, [genotype files]"),
+    ({"cohort": [{"id": "a"}, [], [], [], {"replicate": {}}]}, "among replication, steps"),
+    ({"cohort": [{"id": "a"}, [], [], [], {"replication": ["b.vcf"]}]}, "among genotypes, pheno"),
     ({"cohort": [{"id": 'say "a"'}, [], [], []]}, "It names files"),
     ({"cohort": [{"name": "a"}, [], [], []]}, "meta.id is 'null'"),
     ({"cohort": [{"id": "a"}, ["a`b.vcf"], [], []]}, "holds the character `"),
 ]
 ACCEPTED = [
+    (rows("a,c*"), {"genotypes": ["c1.bgen", "c1.sample", "c2.bgen", "c2.sample", "c10.bgen", "c10.sample"]}),
+    (rows("a,c{1..2}"), {"genotypes": ["c1.bgen", "c1.sample", "c2.bgen", "c2.sample"]}),
+    (rows("a,u?.bgen;all.sample"), {"genotypes": ["u1.bgen", "u2.bgen"], "args": "--sample all.sample"}),
+    (
+        rows("a,u?.bgen;all.sample", qc=True),
+        {
+            "args": "",
+            "checks": ["--sample all.sample"],
+            "for_plink": ["u1.bgen", "all.sample", "u2.bgen", "all.sample"],
+        },
+    ),
+    (rows("a,c{1..2}.bgen", "b,./c1.sample;c2", qc=True), {"cleaned": 1}),
+    (rows("a,a.vcf,", "b,a.vcf,--autosomes 26", header="id,genotypes,mdr_args", qc=True), {"cleaned": 2}),
+    (rows("a,a.vcf", qc=True, params={"qc_args": "--id-delim"}), {"checks": []}),
+    ({"params": {"pcs": 3, "parts": "auto"}, "parts": "auto"}, {"args": "--pcs 3"}),
+    (
+        replicated("--case ill --maf 0.1 --covar-name age --kinship none", params={"pcs": 2}),
+        {"replication": "--pcs 2 --case ill --kinship none"},
+    ),
+    (replicated("--covar-name age --strata site", covar="t.csv"), {"replication": "--covar-name age"}),
+    (
+        replicated("--case 1 --control 2 --pcs 2", "--case 2 --pcs 0 --signal 2"),
+        {"replication": "--case 2 --pcs 0 --signal 2", "checks": ["--case 1 --control 2 --pcs 2", "--case 2 --pcs 0"]},
+    ),
     (rows("a,mix.fam"), {"genotypes": ["mix.pgen", "mix.bim", "mix.fam"]}),
     (rows(" a , set.psam "), {"genotypes": ["set.pgen", "set.pvar", "set.psam"]}),
     (rows('"a","x",', header='"id","genotypes",'), {"genotypes": ["x.tped", "x.tfam"]}),
@@ -113,7 +164,7 @@ ACCEPTED = [
         for words in ("--kinship auto --time status", "--kinship none --matched pair.id --transform rank-normal")
     ),
     ({"mdr_args": "--sites=./sites.tsv"}, {"args": "--sites sites.tsv", "files": ["sites.tsv"]}),
-    ({"mdr_args": "--factor status --threshold 3/4"}, {"args": "--factor status --threshold '3/4'", "files": []}),
+    ({"mdr_args": "--factor status --threshold 3/4"}, {"args": "--factor status --threshold 3/4", "files": []}),
     ({"mdr_args": "--top 3 --plugin p.py --refit"}, {"args": "--top 3 --refit", "files": []}),
     ({"mdr_args": "--case \"it's $HOME\" --missing-code ''"}, {"args": r"--case 'it'\''s $HOME' --missing-code ''"}),
     (rows("a,a.vcf,BMI > 30", header="id,genotypes,pheno_name"), {"args": "--pheno-name 'BMI > 30'"}),

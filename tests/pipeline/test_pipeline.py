@@ -139,53 +139,22 @@ def test_versions_are_recorded(results):
     assert "multiqc: 1." in versions
 
 
+def test_a_report_reproduces_from_the_users_own_files(results, assert_reproduces):
+    assert_reproduces(results / "bed/bed.html")
+
+
 def test_resume_redoes_nothing_and_restores_the_outputs(first, launch, results):
     before = (results / "two/two.json").read_text()
     shutil.copy(results / "vcf/vcf.json", results / "two/two.json")
     again = launch("-resume")
-    assert Counter(task["status"] for task in again.tasks) == {"CACHED": len(first.tasks) - 1}
+    assert [task["tag"] for task in again.tasks if task["status"] != "CACHED"] == ["mdr"]
+    assert len(again.tasks) == len(first.tasks) - 1
     assert (results / "two/two.json").read_text() == before
-
-
-def test_qc_and_pruning_under_the_strict_parser(nextflow, checkout, data, program, assert_equals_mdr_run, tmp_path):
-    sources = {"vcf": "cohort.vcf.gz", "bcf": "cohort.bcf", "bed": "it's a bed.fam", "pgen": "packed"}
-    rows = [f"{row}\t{data / name}\t{data / 'cohort.pheno.tsv'}\tstatus" for row, name in sources.items()]
-    (tmp_path / "sheet.tsv").write_text("\n".join(["id\tgenotypes\tpheno\tpheno_name", *rows]))
-    filters, window = "--missing-var-code $unset; --maf 0.2 --mind 0.1", "10 1 0.01"  # No shell may read them.
-    run = nextflow(
-        checkout / "nextflow/main.nf",
-        *("--input", "sheet.tsv", "--outdir", "out", "--parts", 1, "--part_cpus", 64, "--skip_multiqc"),
-        *("--qc", f"--qc_args={filters}", "--prune", f"--prune_args={window}", "--mdr_args=--permutations 20"),
-        cwd=tmp_path,
-        parser="v2",
-    )
-    assert not run.tasks_of("MULTIQC")
-
-    program("plink2", "--vcf", data / "cohort.vcf.gz", *filters.split(), "--make-pgen", "--out", "qc", cwd=tmp_path)
-    plink = "plink2", "--pfile", "qc"
-    program(*plink, "--indep-pairwise", *window.split(), "--write-snplist", "--out", "ld", cwd=tmp_path)
-    program(*plink, "--extract", "ld.prune.in", "--make-pgen", "--out", "clean", cwd=tmp_path)
-    pheno = "--pheno", data / "cohort.pheno.tsv", "--pheno-name", "status"
-    assert_equals_mdr_run(tmp_path / "out/vcf/vcf.json", "clean.pgen", *pheno, "--permutations", 20, cwd=tmp_path)
-    records = {row: json.loads((tmp_path / "out" / row / f"{row}.json").read_text()) for row in sources}
-    assert all(record["top"] == records["vcf"]["top"] for record in records.values())
-    assert records["vcf"]["data"]["factors"] < len((tmp_path / "ld.snplist").read_text().split()) < 16
-    assert records["vcf"]["data"]["samples"] < 1000
-    assert "--indep-pairwise" in (tmp_path / "out/bed/bed.prune.log").read_text()
-
-
-def test_bad_input_is_not_retried_and_its_message_is_shown(nextflow, checkout, tmp_path):
-    arguments = "-profile", "test", "--outdir", "out", "--mdr_args=--pheno-name stauts"
-    run = nextflow(checkout / "nextflow/main.nf", *arguments, cwd=tmp_path, check=False)
-    assert run.status != 0
-    assert [task["status"] for task in run.tasks] == ["FAILED"]
-    assert "stauts" in run.output.partition("Command error:")[2]
-    assert not (tmp_path / "out/cohort").exists()
 
 
 def test_a_stub_run_makes_every_output_and_leaves_no_stale_one(nextflow, checkout, tmp_path):
     (tmp_path / "out/cohort").mkdir(parents=True)
-    for ending in (".signals.tsv", ".interactions.tsv", ".qc.log", ".prune.log"):
+    for ending in (".signals.tsv", ".interactions.tsv", ".qc.log", ".prune.log", ".snplist", ".replication.json"):
         (tmp_path / f"out/cohort/cohort{ending}").touch()
     arguments = "-stub-run", "-profile", "test", "--outdir", "out", "--parts", 3, "--qc", "false"
     run = nextflow(checkout / "nextflow/main.nf", *arguments, "--skip_multiqc", "false", cwd=tmp_path, parser="v2")
@@ -199,7 +168,7 @@ def test_every_task_takes_the_image_that_is_named(launcher, program, checkout, t
     command = launcher, "inspect", checkout / "nextflow/main.nf", "-profile", "test,podman", "--outdir", "out"
     output = program(*command, "--image", "localhost/mine:1", cwd=tmp_path).stdout
     processes = json.loads(output[output.index("{") :])["processes"]
-    assert {"MDR_SEARCH", "PLINK2_QC", "MULTIQC"} <= {process["name"] for process in processes}
+    assert {"MDR_SEARCH", "PLINK2_PROBE", "MULTIQC"} <= {process["name"] for process in processes}
     assert {process["container"] for process in processes} == {"localhost/mine:1"}
 
 

@@ -74,7 +74,7 @@ def test_every_form_gives_one_result(imputed_forms):
 def test_a_model_is_applied_with_its_own_threshold_to_either_order_of_alleles(imputed_forms):
     cohort = mdr_plugin.read(imputed_forms / "v12.bgen", hard_call_threshold=0.1)
     fitted = Fitted(cohort.factors, "status", "1", [], None, cohort.account.options)
-    for given, used in ((0.5, 0.1), (0.3, 0.3)):
+    for given, used in ((None, 0.1), (0.3, 0.3), (0.5, 0.5)):
         options = ReadOptions(hard_call_threshold=given)
         again = read_dataset([imputed_forms / "first.bgen"], options, [BgenReader()], False, fitted)
         assert again.account.imputation.threshold == used
@@ -96,7 +96,7 @@ def test_a_pack_keeps_the_account_and_the_threshold(imputed_forms, tmp_path):
     write_pack(dataset := read(imputed_forms / "two.pgen", hard_call_threshold=0.2), tmp_path / "a.mdrpack")
     assert read(tmp_path / "a.mdrpack", hard_call_threshold=0.2).account == dataset.account
     with pytest.raises(UsageError, match="not packed with this --hard-call-threshold"):
-        read(tmp_path / "a.mdrpack", hard_call_threshold=0.3)
+        read(tmp_path / "a.mdrpack", hard_call_threshold=0.5)
 
 
 @pytest.mark.parametrize("threshold", [-0.1, 0.51])

@@ -73,11 +73,11 @@ class Collector:
             return given if columns is None else given.take(columns, axis=1), np.zeros((len(given), 4), np.int64)
         # Indexing both axes keeps each variant's values together in memory.
         chosen = given if columns is None else given[np.arange(len(given.values))[:, None], columns]
-        made = rounded(chosen, self._options.hard_call_threshold)
+        made = rounded(chosen, self._options.furthest_dosage)
         return made.calls, made.doubts()
 
     def imputation(self) -> Imputation | None:
-        return imputation_of(self._doubts, self._called, self._options.hard_call_threshold)
+        return imputation_of(self._doubts, self._called, self._options.furthest_dosage)
 
     def _reveal_sex(self, variants: Sequence[Variant], calls: Calls) -> NDArray[np.bool_]:
         """Find the variants on X, Y or MT that their chromosome's name alone has not ruled out."""

@@ -69,7 +69,7 @@ class Selection(Request):
         self.reserved = frozenset(reserved)
         self.missing_codes = options.missing_code
         self.bars_sex_chromosomes = not options.keep_sex_chromosomes and only is None
-        self._journal, self._hard_call_threshold = journal, options.hard_call_threshold
+        self._journal, self._hard_call_threshold = journal, options.furthest_dosage
         self._typed = list(parse_regions(options.region))
         self._spans = list(self._typed)
         if options.regions_file:
