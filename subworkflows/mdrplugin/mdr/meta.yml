@@ -5,7 +5,9 @@ keywords:
   - genetics
   - multifactor dimensionality reduction
 components:
+  - mdr/fingerprint
   - mdr/pack
+  - mdr/predict
   - mdr/report
   - mdr_round
 input:
@@ -13,9 +15,11 @@ input:
       description: |
         [ meta, [ genotype files ], phenotype file or [], covariate file or [] ]
         meta needs an id. It may hold mdr_args, this cohort's options, and mdr_files, the files that options name.
+        An optional fifth item is a map, which may hold:
+        replication, another cohort in which to test the finding, as a map of genotypes and any of pheno, covar, mdr_args and mdr_files;
+        steps, a list of what earlier steps did to the genotypes, for the report.
   - parts:
-      type: integer
-      description: The number of tasks that share each search
+      description: The number of tasks that share each search, from 1 to 10000, or 'auto' to choose it from each search's size
   - plugins:
       description: A list or channel of plugin files
 output:
@@ -32,6 +36,12 @@ output:
   - logs:
       description: "[ meta, PREFIX.log ]"
   - versions:
-      description: versions.yml of each step
+      description: versions.yml of the steps
+  - replication:
+      description: "[ meta, PREFIX.replication.json ], for each cohort with a replication"
+  - replication_tables:
+      description: "[ meta, PREFIX.replication.tsv ], if the replication's options hold --top"
+  - replication_logs:
+      description: "[ meta, PREFIX.replication.log ]"
 authors:
   - The mdr-plugin contributors

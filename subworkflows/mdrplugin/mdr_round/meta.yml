@@ -9,10 +9,7 @@ components:
   - mdr/merge
 input:
   - jobs:
-      description: "[ meta, pack, the previous round's result or [], options, [ files that the options name ] ]"
-  - parts:
-      type: integer
-      description: The number of tasks that share each search
+      description: "[ meta, pack, the previous round's result or [], options, [ files that the options name ], number of parts ]"
   - plugins:
       description: A value channel with a list of plugin files
 output:

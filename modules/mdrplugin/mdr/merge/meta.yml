@@ -7,8 +7,9 @@ keywords:
   - merge
 tools:
   - mdr-plugin:
-      description: Exhaustive Multifactor Dimensionality Reduction, with plugins
-      doi: ''
+      description: Exhaustive Multifactor Dimensionality Reduction, with plugins. The DOI is that of the method's
+        paper (Ritchie et al. 2001), since this tool has none
+      doi: 10.1086/321276
       licence:
         - MIT
       identifier: ''

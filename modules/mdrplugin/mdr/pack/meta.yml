@@ -7,8 +7,9 @@ keywords:
   - pack
 tools:
   - mdr-plugin:
-      description: Exhaustive Multifactor Dimensionality Reduction, with plugins
-      doi: ''
+      description: Exhaustive Multifactor Dimensionality Reduction, with plugins. The DOI is that of the method's
+        paper (Ritchie et al. 2001), since this tool has none
+      doi: 10.1086/321276
       licence:
         - MIT
       identifier: ''
@@ -18,9 +19,10 @@ input:
         description: The cohort, such as `[ id:'cohort1' ]`
     - genotypes:
         type: file
-        description: A VCF or BCF, a PLINK 1 or 2 fileset, or a table, in any order; optionally an index and a `.prune.in`
-          list of variants to keep
-        pattern: '*.{vcf,vcf.gz,bcf,bcf.gz,tbi,csi,bed,bim,fam,pgen,pvar,pvar.zst,psam,csv,tsv,prune.in}'
+        description: VCF or BCF files, PLINK 1 or 2 filesets, BGEN with its `.sample`, or a table, in any order
+          and with any index. Optionally `.prune.in` lists of variants to keep, one for all files or one for
+          each
+        pattern: '*.{vcf,vcf.gz,bcf,bcf.gz,tbi,csi,bed,bim,fam,pgen,pvar,pvar.zst,psam,bgen,sample,bgi,csv,tsv,prune.in}'
         ontologies: []
     - pheno:
         type: file
@@ -51,6 +53,15 @@ output:
           type: file
           description: The packed cohort. It holds individual genotypes
           pattern: '*.mdrpack'
+          ontologies: []
+  forecast:
+    - - meta:
+          type: map
+          description: The cohort, such as `[ id:'cohort1' ]`
+      - ${prefix}.forecast.json:
+          type: file
+          description: The search's size and a number of parts, if the options hold `--forecast`
+          pattern: '*.forecast.json'
           ontologies: []
   versions:
     - versions.yml:

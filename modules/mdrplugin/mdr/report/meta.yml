@@ -7,8 +7,9 @@ keywords:
   - report
 tools:
   - mdr-plugin:
-      description: Exhaustive Multifactor Dimensionality Reduction, with plugins
-      doi: ''
+      description: Exhaustive Multifactor Dimensionality Reduction, with plugins. The DOI is that of the method's
+        paper (Ritchie et al. 2001), since this tool has none
+      doi: 10.1086/321276
       licence:
         - MIT
       identifier: ''
@@ -18,7 +19,7 @@ input:
         description: The cohort, such as `[ id:'cohort1' ]`
     - result:
         type: file
-        description: The result
+        description: The result, or `[ result, its replication's JSON ]` in that order
         pattern: '*.json'
         ontologies: []
 output:
