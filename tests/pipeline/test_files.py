@@ -5,6 +5,7 @@ import re
 import tomllib
 
 import pytest
+import yaml
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
@@ -52,8 +53,36 @@ def test_the_image_pins_every_dependency(checkout, project):
 def test_the_image_is_named_after_this_version(checkout, project):
     files = [path for name in ("modules", "nextflow", "containers") for path in (checkout / name).rglob("*.*")]
     text = "".join(path.read_text() for path in [*files, checkout / "docs/pipelines.md"] if path.is_file())
-    assert set(re.findall(r"(?:mdr-plugin:|version = ')(\d[\d.]*\d)", text)) == {project["version"]}
+    assert set(re.findall(r"(?:mdr-plugin:|version = '|version==)(\d[\d.]*\d)", text)) == {project["version"]}
 
 
 def test_the_modules_share_one_environment(checkout):
     assert len({path.read_text() for path in checkout.glob("modules/*/mdr/*/environment.yml")}) == 1
+
+
+def section(script, label):
+    """The lines under a label such as `input:`, without their comments."""
+    body = re.search(rf"^    {label}:\n(.*?)^(?:    \w+:$|}})", script, re.MULTILINE | re.DOTALL)[1]
+    return [code for line in body.splitlines() if (code := line.partition("//")[0].strip())]
+
+
+def names_in(line):
+    return [name or pattern for name, pattern in re.findall(r'\b(?:val|path)[( ](?:(\w+)|"(.*?)")', line)]
+
+
+def described(entries):
+    return [name for entry in entries for name in (described(entry) if isinstance(entry, list) else entry)]
+
+
+def test_each_meta_yml_describes_its_script(checkout):
+    for path in [*checkout.glob("modules/*/*/*/main.nf"), *checkout.glob("subworkflows/*/*/main.nf")]:
+        script, meta = path.read_text(), yaml.safe_load(path.with_name("meta.yml").read_text())
+        if "components" in meta:
+            included = re.findall(r"from '(?:.*/modules/\w+|\.\.)/(.+)/main'", script)
+            assert set(meta["components"]) == set(included), path
+            assert described(meta["input"]) == section(script, "take"), path
+            assert described(meta["output"]) == section(script, "emit"), path
+        else:
+            outputs = {re.search(r"emit: (\w+)", line)[1]: names_in(line) for line in section(script, "output")}
+            assert [described([entry]) for entry in meta["input"]] == [*map(names_in, section(script, "input"))], path
+            assert {name: described(entries) for name, entries in meta["output"].items()} == outputs, path
