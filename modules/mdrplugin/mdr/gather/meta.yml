@@ -30,6 +30,9 @@ input:
     - failed:
         type: list
         description: The names of analyses with no result, which still count, or `[]`
+    - failed_replications:
+        type: list
+        description: The names of analyses whose replication failed, or `[]`
 output:
   table:
     - - meta:
