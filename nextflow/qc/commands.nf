@@ -106,8 +106,10 @@ def namingWords(filters) {
 def pruneCommands(source, window) {
     def input = ['--pfile', source.name + '.qc', '--allow-extra-chr'] + speciesWords(source) + speciesOf(source.filters)
     def name = source.name + '.pruned'
+    // Taken for a Y with no males, a sheep's chromosome 24 would be pruned away whole.
+    def as_autosomes = '--output-chr' in speciesWords(source) ? ['--chr-set', '95', '--chr-override', 'file'] : []
     [
-        plink(input + ['--indep-pairwise'] + window, name),
+        plink(input + as_autosomes + ['--indep-pairwise'] + window, name),
         // PLINK writes no list if no two variants share a window.
         "test -e ${name}.prune.in || cut -f 3 ${source.name}.qc.pvar > ${name}.prune.in".toString(),
         plink(input + ['--extract', name + '.prune.in', '--make-pgen'], name),

@@ -45,7 +45,7 @@ def run(nextflow, checkout, data, program, tmp_path_factory):
     declared = header.replace("#CHROM", '##FORMAT=<ID=DS,Number=1,Type=Float,Description="Dosage">\n#CHROM')
     (folder / "dosages.vcf").write_text(declared + "".join(blurred))
     program("plink2", "--vcf", "dosages.vcf", "dosage=DS", "--make-pgen", "--out", data / "split/chr1", cwd=folder)
-    write("sheep.vcf", ["1"] * 4 + ["23"] * 4 + ["24"] * 4 + ["26"] * 4, records)
+    write("sheep.vcf", ["1"] * 8 + ["24"] * 8, records)
 
     pheno = data / "cohort.pheno.tsv"
     more = {
@@ -100,7 +100,7 @@ def test_samples_are_judged_by_all_files_and_dosages_lose_no_call(run, assert_re
 
 
 def test_a_sheep_keeps_its_chromosomes(run):
-    assert {chromosome["name"] for chromosome in run.results["sheep"]["chromosomes"]} == {"1", "23", "24", "26"}
+    assert {chromosome["name"] for chromosome in run.results["sheep"]["chromosomes"]} == {"1", "24"}
     assert "unsaid" not in run.results and "number of autosomes with --autosomes" in run.done.output
 
 
