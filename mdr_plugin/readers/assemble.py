@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mdr_plugin.core.dataset import Account, Dataset, Factor, Origin, Phenotype, Tally
+from mdr_plugin.core.dataset import Account, Dataset, Factor, Origin, Tally
 from mdr_plugin.core.errors import InputError, MdrError, PluginError, UsageError
 from mdr_plugin.plugins.reader import Reader, Samples
 from mdr_plugin.readers.checks import check_samples
@@ -50,12 +50,14 @@ def read_dataset(
     need_phenotype: bool = True,
     fitted: Fitted | None = None,
     background: bool = True,
+    samples_only: bool = False,
 ) -> Dataset:
     """Read one cohort from one or more genotype files.
 
     Without `need_phenotype` no sample is left out for a missing value, which is NaN. With `fitted`, just the variants
     that have the name or place of one of its factors are read, even if they are on X or have one genotype.
     With `background`, some of the variants that are not selected are kept apart, to tell relatives by.
+    With `samples_only`, every file and column is joined as usual, but no variant is read.
     """
     paths = [Path(path) for path in paths]
     if not paths:
@@ -78,23 +80,7 @@ def read_dataset(
     paths, sample = without_companions(paths, options.sample)
     options = replace(options, sample=sample)
     files = _genotype_files(paths, options, readers, journal)
-    return assemble(files, options, journal, need_phenotype, fitted, background)
-
-
-def read_phenotype(paths: Sequence[Path], options: ReadOptions, readers: Sequence[Reader]) -> Phenotype:
-    """Join the samples to their columns as `read_dataset` does, with the same errors, but read no variant."""
-    if any(map(is_pack, paths)):
-        phenotype = read_dataset(paths, options, readers).phenotype
-    else:
-        journal = Journal()
-        named, sample = without_companions(paths, options.sample)
-        files = _genotype_files(named, options := replace(options, sample=sample), readers, journal)
-        samples, ids = _samples(files[0], options)
-        for file in files[1:]:
-            _places(ids, _samples(file, options)[1])
-        phenotype = gather_people(samples, ids, options, True, None, journal).phenotype
-    assert phenotype
-    return phenotype
+    return assemble(files, options, journal, need_phenotype, fitted, background, samples_only)
 
 
 def read_ids(path: Path, options: ReadOptions, readers: Sequence[Reader]) -> Ids:
@@ -168,6 +154,7 @@ def assemble(
     need_phenotype: bool,
     fitted: Fitted | None,
     background: bool = True,
+    samples_only: bool = False,
 ) -> Dataset:
     if options.sample and not any(isinstance(file.reader, BgenReader) for file in files):
         raise UsageError("--sample names the samples of a BGEN, but none is given. To choose samples, give --keep.")
@@ -199,7 +186,7 @@ def assemble(
             if selection.draw:
                 selection.draw.start_file(columns, len(own.ids), file.reader.name)
             with _blaming(file):
-                for block in file.reader.blocks(file.path, own, selection):
+                for block in () if samples_only else file.reader.blocks(file.path, own, selection):
                     collector.add(block, columns, len(own.ids), file.reader.name)
             if selection.numbers_are_autosomes and not collector.heterozygosity.shows_one_copy:
                 return None
@@ -212,9 +199,10 @@ def assemble(
     assert collector
     variants = collector.factors()
     tally = Tally(len(variants) + selection.left_out.total(), dict(sorted(selection.left_out.items())), len(variants))
-    if not variants and not fitted and (tally.read or not people.exposures):
-        raise _no_variants(files, tally)
-    selection.report()
+    if not samples_only:
+        if not variants and not fitted and (tally.read or not people.exposures):
+            raise _no_variants(files, tally)
+        selection.report()
     _report_sex(variants, people, options, journal)
     if imputation := collector.imputation():
         report_imputation(imputation, len(variants), journal)

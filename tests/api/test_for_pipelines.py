@@ -19,9 +19,18 @@ STEP = {
 
 def test_check_gives_the_errors_of_a_run_and_writes_nothing(mdr):
     assert mdr("check cohort.csv --strata site --order 1-3").out == "300 samples can be analysed for status.\n"
-    for wrong in ("--pheno-name stauts", "--strata sight", "--covar-name age", "--factor smoke", "--measure best"):
+    columns = "--pheno-name stauts", "--strata sight", "--covar-name age", "--factor smoke"
+    others = (
+        "--measure best",
+        "--region 1:9-2",
+        "--extract absent",
+        "--transform rank-normal",
+        "--strata site --threshold 1",
+    )
+    for wrong in (*columns, *others):
         checked, run = mdr(f"check cohort.csv {wrong}"), mdr(f"run cohort.csv {wrong} --out elsewhere/run")
         assert checked.status == run.status != 0 and checked.err.splitlines()[-1] == run.err.splitlines()[-1]
+    assert "no file absent" in mdr("check cohort.csv --fold-file absent --out run").err
     assert [path.name for path in Path().iterdir() if path.is_file()] == ["cohort.csv"]
 
 
