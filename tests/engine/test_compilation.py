@@ -13,7 +13,8 @@ import pytest
 import mdr_plugin
 
 ANALYSIS = """
-import json, sys
+import gc, json, sys
+gc.set_threshold(20_000)
 import numpy as np
 from cohorts import *
 from mdr_plugin.analysis.whole import analyse

@@ -138,11 +138,12 @@ def test_a_run_with_other_options_keeps_an_interrupted_run_s_work(tmp_path, smal
     assert not checkpoint.exists()
 
 
-def test_no_damage_to_a_checkpoint_blocks_or_changes_a_run(tmp_path, small_units):
+def test_no_damage_to_a_checkpoint_blocks_or_changes_a_run(tmp_path, small_units, describe_once):
     dataset, method, checkpoint = cohort(8), method_of(permutations=5, threads=1), tmp_path / "c"
     with pytest.raises(KeyboardInterrupt):
         resumed(dataset, method, Interrupter(stride=0.5), checkpoint)
     whole, expected = checkpoint.read_bytes(), analyse(dataset, method)
+    describe_once()
     for place in [*range(0, len(whole) - 22, 67), *range(len(whole) - 22, len(whole))]:
         checkpoint.write_bytes(whole[:place] + bytes([whole[place] ^ 0x55]) + whole[place + 1 :])
         assert resumed(dataset, method, None, checkpoint) == expected

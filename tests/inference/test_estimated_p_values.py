@@ -213,12 +213,13 @@ class Interrupter(Watcher):
 
 
 @SCHEMES
-def test_parts_threads_and_interruptions_give_one_result(scheme, tmp_path):
+def test_parts_threads_and_interruptions_give_one_result(scheme, tmp_path, describe_once):
     dataset, method = planted(samples=300), estimating(scheme=scheme, order="1-4", permutations=40)
     expected, watcher, results = analyse(dataset, method), Interrupter(), []
     assert [one.order for one in expected.sampled] == [3, 4]
     assert merged(dataset, method, 3, tmp_path) == expected
     assert analyse(dataset, replace(method, settings=replace(method.settings, threads=3))) == expected
+    describe_once()
     while not results:
         try:
             with Checkpoint(tmp_path / "saved") as checkpoint:
