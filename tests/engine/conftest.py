@@ -7,8 +7,8 @@ import pytest
 
 from mdr_plugin.engine.cpu import compiler
 
-GUARD_BYTES = 1024
-PATTERN = 0xA5
+CACHE_LINE, GUARD_BYTES = 64, 1024
+GUARD = b"\xa5" * GUARD_BYTES
 """As a count or an offset it is huge, so a kernel that uses what it reads there gives a wrong result."""
 
 
@@ -18,17 +18,18 @@ class Guards:
 
     def around(self, array):
         array = np.asarray(array)
-        whole = compiler.aligned_zeros(array.nbytes + 2 * GUARD_BYTES, np.uint8)
-        whole[:] = PATTERN
-        inner = whole[GUARD_BYTES:-GUARD_BYTES].view(array.dtype).reshape(array.shape)
+        spare = np.empty(array.nbytes + 2 * GUARD_BYTES + CACHE_LINE, np.uint8)
+        whole = spare.data[-spare.ctypes.data % CACHE_LINE :][: len(spare) - CACHE_LINE]
+        whole[:GUARD_BYTES] = whole[-GUARD_BYTES:] = GUARD
+        inner = np.ndarray(array.shape, array.dtype, whole, GUARD_BYTES)
         inner[...] = array
-        self._checks.append(weakref.finalize(inner, self._check, whole, f"{array.dtype}{list(array.shape)}"))
+        self._checks.append(weakref.finalize(inner, self._check, whole, array.dtype, array.shape))
         return inner
 
-    def _check(self, whole, name):
+    def _check(self, whole, dtype, shape):
         for side, guard in (("before", whole[:GUARD_BYTES]), ("after", whole[-GUARD_BYTES:])):
-            if (guard != PATTERN).any():
-                self.broken.append(f"{side} {name}")
+            if bytes(guard) != GUARD:
+                self.broken.append(f"{side} {dtype}{list(shape)}")
 
     def check_all(self):
         for check in self._checks:

@@ -14,6 +14,7 @@ import pytest
 from cohorts import dataset_of, method_of, random_calls, random_status
 
 import mdr_plugin as mdr
+from mdr_plugin.analysis.preparing import prepared
 from mdr_plugin.analysis.significance import PermutationTest
 from mdr_plugin.core.dataset import MISSING, Covariate
 from mdr_plugin.core.errors import InputError
@@ -22,6 +23,7 @@ from mdr_plugin.inference.permutations import Shuffler, p_values
 from mdr_plugin.jobs.conclusion import observed_outcome
 from mdr_plugin.jobs.job import Job
 from mdr_plugin.jobs.searching import search
+from mdr_plugin.plugins.settings import Settings
 from mdr_plugin.validation import CrossValidation, NoValidation, ThreeWay
 
 COHORTS = 300
@@ -125,9 +127,8 @@ def typed_apart(random, missing, samples=400):
 
 
 def false_verdicts(cohorts, labeller="ratio"):
-    options = {"labeller": labeller, "permutations": 39, "top": 1, "threads": 1, "validation": "none"}
-    results = (mdr.run(dataset, seed=seed, **options) for seed, dataset in enumerate(cohorts))
-    return sum(min(model.p_adjusted for model in result.top) <= 0.05 for result in results)
+    """The cohorts are prepared as for a run, which leaves out the unevenly called variants."""
+    return rejections((prepared(dataset, Settings()) for dataset in cohorts), SCHEMES["none"], labeller)[1]
 
 
 def nulls_typed_apart(missing):
@@ -186,7 +187,8 @@ def print_every_count(reference_data):
     for labeller in OTHER_LABELLERS:
         designs = {f"{missing:.0%} missing in cases": nulls_typed_apart(missing) for missing in (0.25, 0.5, 0.9)}
         for null, cohorts in (designs | {"typed at the extremes": nulls_typed_at_the_extremes()}).items():
-            print(f"{labeller}, {null}: rejected", false_verdicts(cohorts, labeller), flush=True)
+            print(f"{labeller}, {null}:", end=" ", flush=True)
+            false_verdicts(cohorts, labeller)
 
 
 if __name__ == "__main__":
