@@ -1,8 +1,9 @@
 PYTHON ?= python3
 VENV ?= .venv
+PIP_FLAGS ?=
 BIN := $(VENV)/bin
 
-.PHONY: demo test lint benchmark
+.PHONY: install demo test lint benchmark
 
 demo: $(VENV)/installed
 	mkdir -p demo
@@ -17,16 +18,24 @@ lint: $(VENV)/installed-lint
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
 
+install: $(VENV)/installed-checks
+
 benchmark: $(VENV)/installed-benchmark
 	$(BIN)/python -m benchmarks
 
 $(VENV)/installed: pyproject.toml
 	$(PYTHON) -m venv $(VENV)
-	$(BIN)/pip install --quiet --editable .
+	$(BIN)/pip install --quiet $(PIP_FLAGS) --editable .
 	touch $@
 
+# For both lint and test, since each run of pip builds the package again.
+$(VENV)/installed-checks: pyproject.toml
+	$(PYTHON) -m venv $(VENV)
+	$(BIN)/pip install --quiet $(PIP_FLAGS) --editable '.[lint,test]'
+	touch $(VENV)/installed $(VENV)/installed-lint $(VENV)/installed-test $@
+
 $(VENV)/installed-%: $(VENV)/installed
-	$(BIN)/pip install --quiet --editable '.[$*]'
+	$(BIN)/pip install --quiet $(PIP_FLAGS) --editable '.[$*]'
 	touch $@
 
 .PRECIOUS: $(VENV)/installed-%

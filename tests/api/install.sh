@@ -13,11 +13,14 @@ unset PYTHONPATH
 "$python" -m build --outdir "$scratch/dist" "$checkout" >"$scratch/build.log" 2>&1 || { cat "$scratch/build.log"; exit 1; }
 cp "$checkout/examples/cohort.csv" "$scratch"
 
+# Into the environment that is the working folder. A pip of its own would take seconds to set up.
+add() { "$python" -m pip --python bin/python install --quiet --disable-pip-version-check --no-compile "$1"; }
+
 try() (
     name=$1 source=$2
-    "$python" -m venv "$scratch/$name"
+    "$python" -m venv --without-pip "$scratch/$name"
     cd "$scratch/$name"
-    bin/pip install --quiet --disable-pip-version-check --no-compile "$source"
+    add "$source"
     bin/mdr run ../cohort.csv --permutations 100 --out cohort >summary.txt
     bin/python - <<'PYTHON'
 import sys
@@ -65,7 +68,7 @@ mdr power --replicates 2 --variants 5 --permutations 0 --threads 1 --out study
 mdr plugins
 echo "Every command and format works with the wheel's own dependencies."
 
-bin/pip install --quiet --disable-pip-version-check "$checkout/examples/plugin"
+add "$checkout/examples/plugin"
 bin/mdr run ../cohort.csv --measure matthews --labeller well-filled --permutations 100 --out plugin >summary.txt
 grep --quiet '"mdr-example-plugin 1.0.0"' plugin.json
 echo "The example plugin installs beside the wheel and runs."
