@@ -30,11 +30,15 @@ workflow COHORTS {
 
     main:
     // Nothing else starts until every row is checked, so that all the sheet's faults show in the first minute.
-    MDR_CHECK(channel.fromList(rows.collectMany { row -> row.checks }), plugins)
+    MDR_CHECK(channel.fromList(rows.collectMany { row -> [row.check, row.replication_check].findAll() }), plugins)
     sound = MDR_CHECK.out.log
         .map { meta, _log -> meta }
         .toList()
-        .flatMap { passed -> rows.findAll { row -> row.checks.every { check -> check.first() in passed } } }
+        .flatMap { passed ->
+            rows
+                .findAll { row -> !row.check || row.check.first() in passed }
+                .collect { row -> row.replication_check?.first() in passed ? row : row + [replication: null] }
+        }
 
     if (settings.qc || settings.prune) {
         QC(sound.map { row -> row.for_plink }.unique(), settings)
@@ -46,11 +50,13 @@ workflow COHORTS {
     else {
         cleaned = sound
     }
-    cleaned.filter { row -> row.steps }.subscribe { row -> publishQc(row) }
 
     MDR(cleaned.map { row -> [row.meta, row.genotypes, row.pheno, row.covar, row.subMap('replication', 'steps')] }, settings.parts, plugins)
     publish(MDR.out.result.mix(MDR.out.report, MDR.out.figures, MDR.out.tables, MDR.out.multiqc, MDR.out.logs))
     publish(MDR.out.replication.mix(MDR.out.replication_tables, MDR.out.replication_logs))
+    MDR.out.result
+        .join(cleaned.map { row -> [row.meta, row.published ?: [:]] })
+        .subscribe { meta, _result, pieces -> publishQc(meta, pieces) }
     MDR.out.report
         .join(MDR.out.tables)
         .join(MDR.out.replication, remainder: true)
@@ -63,6 +69,7 @@ workflow COHORTS {
             .toList()
             .map { finished -> outcome(rows, finished) }
     )
+    MDR_GATHER.out.log.subscribe { _meta, table -> log.info(table.text) }
 
     if (!settings.skip_multiqc) {
         MULTIQC(MDR_GATHER.out.multiqc.map { _meta, summary -> summary })

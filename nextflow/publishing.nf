@@ -8,10 +8,10 @@ def publish(outputs) {
 }
 
 // The files of all chromosomes, joined.
-def publishQc(row) {
-    folderOf(row.meta).mkdirs()
-    row.published.each { ending, files ->
-        folderOf(row.meta).resolve("${row.meta.id}.${ending}").withOutputStream { joined ->
+def publishQc(meta, pieces) {
+    folderOf(meta).mkdirs()
+    pieces.each { ending, files ->
+        folderOf(meta).resolve("${meta.id}.${ending}").withOutputStream { joined ->
             files.each { piece -> java.nio.file.Files.copy(piece, joined) }
         }
     }

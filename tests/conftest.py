@@ -41,6 +41,11 @@ def pytest_collection_finish():
     gc.freeze()
 
 
+def pytest_collection_modifyitems(items):
+    """An idle worker takes tests from the end of another's queue, and would repeat the runs that these share."""
+    items.sort(key=lambda item: item.path.parent.name != "pipeline")
+
+
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_makereport():
     """Where everything is installed, a skipped test is a fault."""

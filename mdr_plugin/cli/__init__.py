@@ -1,5 +1,6 @@
 """The `mdr` command. It loads a subcommand only when it is called, and alone turns faults into exit statuses."""
 
+import atexit
 import errno
 import gc
 import io
@@ -67,6 +68,7 @@ def main(args: Sequence[str | os.PathLike[str]] | None = None) -> int:
         os.environ.update(dict.fromkeys(_THREAD_POOLS, "1"))
         # Imports and compiling make so many objects that the usual search for garbage takes a tenth of their time.
         gc.set_threshold(20_000)
+        atexit.register(gc.freeze)  # Or the last such search takes a fifth of a small run's time.
     out, err = cast(TextIO, _Stream(sys.stdout)), cast(TextIO, _Stream(sys.stderr, dispensable=True))
     with redirect_stdout(out), redirect_stderr(err):
         return _exit_status(words)

@@ -69,6 +69,8 @@ class InputFile:
     size: int
     origin: str | None = None
     """Where a pipeline staged it from. A bare name if an earlier step made it."""
+    recipe: str | None = None
+    """A line for a shell that makes it, if the task did that itself."""
 
 
 @dataclass(frozen=True)

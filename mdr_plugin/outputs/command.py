@@ -46,12 +46,12 @@ def command(result: Result) -> str | None:
 
 
 def _earlier(result: Result) -> list[str]:
-    account = result.account
-    commands = [line for step in account.steps for line in step.commands]
-    made = dict.fromkeys(file.origin for file in account.files if file.origin and "/" not in file.origin)
+    files = result.account.files
+    commands = [line for step in result.account.steps for line in step.commands]
+    made = dict.fromkeys(file.origin for file in files if file.origin and "/" not in file.origin and not file.recipe)
     if made and not commands:
-        return [printable(f"# First fetch what earlier steps of the pipeline made: {', '.join(made)}")]
-    return commands
+        commands = [printable(f"# First fetch what earlier steps of the pipeline made: {', '.join(made)}")]
+    return commands + [file.recipe for file in files if file.recipe]
 
 
 def _flags(name: str, value: object) -> Iterator[list[str]]:

@@ -19,6 +19,7 @@ from mdr_plugin.readers.formats.vcf import MULTIALLELIC, NO_GENOTYPES
 from mdr_plugin.readers.journal import Journal, log
 from mdr_plugin.readers.options import ReadOptions
 from mdr_plugin.readers.samples.ids import Ids, examples, join, unused_rows
+from mdr_plugin.readers.samples.own_columns import with_columns_of
 from mdr_plugin.readers.samples.people import People, gather_people
 from mdr_plugin.readers.samples.roles import Fitted
 from mdr_plugin.readers.samples.sample_tables import find_column
@@ -107,6 +108,8 @@ def _genotype_files(
                     raise InputError(f"{file} is a folder or a pipe; give the genotypes as a regular file.")
     if options.sample and not journal.reads("samples", options.sample).is_file():
         raise InputError(f"{options.sample} is a folder or a pipe; give --sample a regular file.")
+    if options.sample_columns:
+        journal.reads("sample columns", options.sample_columns)
     return list(found.values())
 
 
@@ -262,6 +265,8 @@ def _samples(file: GenotypeFile, options: ReadOptions) -> tuple[Samples, Ids]:
     with _blaming(file):
         samples = file.reader.samples(file.path)
         check_samples(samples, file.reader.name)
+    if options.sample_columns:
+        samples = with_columns_of(options.sample_columns, samples, source)
     if options.id_name and (name := find_column(source, samples.columns, options.id_name)):
         phenotypes = [other for other in samples.phenotypes or samples.columns if other != name]
         samples = replace(samples, ids=list(samples.columns[name]), family_ids=None, phenotypes=phenotypes)

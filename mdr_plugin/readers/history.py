@@ -12,7 +12,8 @@ from mdr_plugin.core.errors import InputError
 
 class History(msgspec.Struct, forbid_unknown_fields=True):
     origins: dict[str, str] = msgspec.field(default_factory=dict)
-    """By the path under which a task holds the file."""
+    recipes: dict[str, str] = msgspec.field(default_factory=dict)
+    """Both by the path under which a task holds the file."""
     steps: list[Step] = msgspec.field(default_factory=list)
 
     @classmethod
@@ -28,10 +29,12 @@ class History(msgspec.Struct, forbid_unknown_fields=True):
         files = account.files + [
             InputFile(role, str(path), path.stat().st_size) for path, role in others.items() if path.is_file()
         ]
-        files = [
-            replace(file, origin=file.origin or self.origins.get(file.path, Path(file.path).name)) for file in files
-        ]
+        files = [file if file.origin else self._traced(file) for file in files]
         return replace(account, files=files, steps=[*account.steps, *self.steps])
+
+    def _traced(self, file: InputFile) -> InputFile:
+        origin = self.origins.get(file.path, Path(file.path).name)
+        return replace(file, origin=origin, recipe=self.recipes.get(file.path))
 
 
 def _check_counts(steps: list[Step], account: Account) -> None:

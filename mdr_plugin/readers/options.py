@@ -38,6 +38,7 @@ class ReadOptions:
     hard_call_threshold: float | None = option(
         None, "The furthest that a dosage may lie from its call; by default 0.5."
     )
+    sample_columns: Path | None = option(None, "A .fam, .psam or .sample whose columns replace the genotype file's.")
     sample: Path | None = option(None, "The .sample file of every BGEN; by default, the one with each one's prefix.")
     keep_sex_chromosomes: bool = option(False, "Analyse X, Y and MT too, adjusting for sex where it is known.")
     autosomes: int | None = option(None, "How many the species has, if not 22; the next numbers are X, Y, XY and MT.")

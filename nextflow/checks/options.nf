@@ -57,7 +57,7 @@ def checkWord(option, word, where) {
 
 // A plugin's options are unknown here, so any value that looks like a path and names a file counts as one.
 def namesFile(option, word, folder) {
-    def known = ['--keep', '--remove', '--extract', '--exclude', '--regions-file', '--fold-file', '--require-file', '--between', '--genes', '--sample']
+    def known = ['--keep', '--remove', '--extract', '--exclude', '--regions-file', '--fold-file', '--require-file', '--between', '--genes', '--sample', '--sample-columns']
     option in known || (option.startsWith('--') && (option.endsWith('-file') || word =~ '[./]' && locate(word, folder).isFile()))
 }
 

@@ -16,28 +16,36 @@ def readSamplesheet(sheet, settings) {
     if (repeated?.first()?.id) {
         error("${repeated[1].where}: the id '${repeated[1].id}' is also on line ${repeated[0].line}. Give each row its own.")
     }
-    [rows: rows.collect { row -> analysisOf(row, shared, settings, sheet.parent) }, plugins: shared.plugins.collect { path -> stageable(path) }]
+    def analyses = rows.collect { row -> analysisOf(row, shared, settings, sheet.parent) }
+    if (rows.size() > 25 && analyses.any { analysis -> !(analysis.meta.mdr_args =~ /--permutations /) }) {
+        log.warn("Across ${rows.size()} rows, the default 1,000 permutations can show nothing significant. Give at least --permutations ${40 * rows.size()} and --p-values exact in --mdr_args.")
+    }
+    [rows: analyses, plugins: shared.plugins.collect { path -> stageable(path) }]
 }
 
 def analysisOf(row, shared, settings, folder) {
     checkId(row)
     def cohort = cohortOf(row, ['genotypes', 'pheno', 'covar', 'mdr_args'], shared, folder)
     cohort.words.addAll(row.pheno_name ? ['--pheno-name', row.pheno_name] : [])
-    def analysis = cohort.subMap('genotypes', 'pheno', 'covar') + [checks: [checkOf(row.id, cohort)]]
+    def analysis = cohort.subMap('genotypes', 'pheno', 'covar') + [check: checkOf(row.id, cohort)]
     if (settings.qc || settings.prune) {
         analysis.for_plink = forPlink(cohort, settings.filters, "${row.where}, genotypes")
-        // These change the IDs or columns, which then cannot be checked until PLINK has run.
-        if (settings.filters.any { word -> word ==~ /--(double-id|const-fid|id-delim|idspace-to|update-\w+|pheno|1)/ }) {
-            analysis.checks = []
+        // PLINK would blank the zeros of a covariate, and recode the status, so only its genotypes and IDs are used.
+        def own = analysis.for_plink.sources.first().findAll { path -> path.name =~ /\.(fam|psam|sample)(\.zst)?$/ }
+        cohort.words = without(cohort.words, ['--sample', '--format']) + own.collectMany { path -> ['--sample-columns', path.name] }
+        cohort.files = (cohort.files + own).unique()
+        // These give the samples of a VCF other IDs, which cannot be checked until PLINK has run.
+        if (!own && settings.filters.any { word -> word in ['--id-delim', '--idspace-to', '--update-ids'] }) {
+            analysis.check = null
         }
     }
-    def words = analysis.for_plink ? without(cohort.words, ['--sample', '--format']) : cohort.words
-    analysis.meta = [id: row.id, mdr_args: joinWords(words), mdr_files: cohort.files]
+    analysis.meta = [id: row.id, mdr_args: joinWords(cohort.words), mdr_files: cohort.files]
     if (row.replication) {
         def second = cohortOf(row, ['replication', 'replication_pheno', 'replication_covar', 'replication_args'], [words: [], files: []], folder)
         second.words.addAll(0, inherited(cohort.words, second, row.where))
         analysis.replication = second.subMap('genotypes', 'pheno', 'covar') + [mdr_args: joinWords(second.words), mdr_files: second.files]
-        analysis.checks.add(checkOf("${row.id} replication", second + [words: without(second.words, ['--model', '--signal', '--counted', '--verdict', '--interactions'])]))
+        def words = without(second.words, ['--model', '--signal', '--counted', '--verdict', '--interactions'])
+        analysis.replication_check = checkOf("${row.id} replication", second + [words: words])
     }
     else if (row.any { column, value -> column.startsWith('replication_') && value }) {
         error("${row.where}: the replication column is empty, but others that describe it are not. Name that cohort's genotypes there.")
@@ -111,7 +119,7 @@ def checkId(row) {
     if (!(row.id ==~ /\w[\w.+-]{0,99}/)) {
         error("${row.where}: the id is '${row.id}'. It names files, so use up to 100 letters, digits and ._+-, starting with a letter or digit.")
     }
-    if (row.id ==~ /(?i)multiqc|pipeline_info|summary\.tsv|.*_mqc/) {
+    if (row.id ==~ /(?i)multiqc|pipeline_info|summary\.(tsv|log)|.*_mqc/) {
         error("${row.where}: the id '${row.id}' would clash with the pipeline's own outputs. Choose another.")
     }
 }

@@ -8,7 +8,10 @@ def formatOf(path) {
 
 // Half calls and the alleles of a BGEN are taken as `mdr` takes them.
 def inputWords(source, original) {
-    def dosage = ['DS', 'GP'].findAll { field -> field in (source.traits ?: []) }.take(1).collect { field -> "dosage=${field}".toString() }
+    def traits = source.traits ?: []
+    // PLINK cannot import the dosages of a record with three alleles.
+    def fields = traits.containsAll(['GT', 'multiallelic']) ? [] : ['DS', 'GP'].findAll { field -> field in traits }
+    def dosage = fields.take(1).collect { field -> "dosage=${field}".toString() }
     def modifiers = [vcf: dosage + ['--vcf-half-call', 'missing'], bcf: dosage + ['--vcf-half-call', 'missing'], bgen: ['ref-unknown']]
     source.files
         .findAll { path -> !(path.extension in ['tbi', 'csi', 'bgi']) }
@@ -39,7 +42,7 @@ def speciesWords(source) {
 }
 
 def probeFlags(source) {
-    [format: formatOf(source.files.first()), input: source.cohort.autosomes || namesSpecies(source.filters) ? '' : joinWords(inputWords(source, false) + lenientWords())]
+    [format: formatOf(source.files.first()), input: joinWords(inputWords(source, false) + lenientWords())]
 }
 
 // Returns the commands that must come first, and the words with which PLINK then sees the calls that `mdr` will make.

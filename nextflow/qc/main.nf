@@ -1,8 +1,10 @@
 // QC and pruning of cohorts that may come in a file per chromosome. Each file has its own tasks.
 
-include { PLINK2 as PLINK2_MISSING ; PLINK2 as PLINK2_QC ; PLINK2 as PLINK2_PRUNE ; PLINK2_PROBE         } from '../modules/plink2/main'
+include { joinWords                                                                                       } from '../checks/words'
+include { PLINK2 as PLINK2_MISSING ; PLINK2 as PLINK2_QC ; PLINK2 as PLINK2_PRUNE ; PLINK2_PROBE          } from '../modules/plink2/main'
+include { PLINK2 as NOTHING_LEFT                                                                          } from '../modules/plink2/main'
 include { filterCommands ; isMindShared ; missingCommands ; originalCommands ; probeFlags ; pruneCommands } from './commands'
-include { cleanedCohort ; filesetOf                                                                       } from './steps'
+include { cleanedCohort ; emptyMessage ; filesetOf                                                        } from './steps'
 
 workflow QC {
     take:
@@ -48,7 +50,14 @@ workflow QC {
         .join(PLINK2_PRUNE.out.files)
         .map { _id, source, files -> source + [pruned: files] }
         .mix(filtered.done.map { _id, source -> source })
-    cleaned = gathered(finished).map { key, all -> [key, cleanedCohort(all, settings)] }
+    complete = gathered(finished).branch { _key, all ->
+        some: all.any { source -> filesetOf(source.qc) }
+        none: true
+    }
+    cleaned = complete.some.map { key, all -> [key, cleanedCohort(all, settings)] }
+
+    // Only a task that fails can fail the run without ending the other rows.
+    NOTHING_LEFT(complete.none.map { key, all -> [key, all.first().name, [], [joinWords(['echo', emptyMessage(all)]) + ' >&2', 'exit 1']] })
 
     emit:
     cleaned // channel: [ key, [ genotypes:, steps:, published: ] ]

@@ -20,10 +20,11 @@ def cleanedCohort(sources, settings) {
         steps.add(pruneStep(kept, steps.first(), settings.window))
         published['prune.log'] = last.collect { outputs -> outputOf(outputs, 'logs') }
     }
-    if (!kept) {
-        log.error("QC left no variant of ${sources.collect { source -> source.files.first().name }.join(', ')}. See the row's .qc.log, and loosen --qc_args.")
-    }
     [genotypes: last.collectMany { outputs -> filesetOf(outputs) }, steps: steps, published: published]
+}
+
+def emptyMessage(sources) {
+    "QC left no variant of ${sources.collect { source -> source.files.first().name }.join(', ')}. Loosen --qc_args. PLINK's log of the first is ${outputOf(sources.first().qc, 'logs')}.".toString()
 }
 
 def qcStep(sources, kept) {
@@ -34,20 +35,20 @@ def qcStep(sources, kept) {
     def removed = { cause -> logs.sum { text -> numberIn(text, /(\d+) variants? removed due to / + cause) } }
     def samples = tally(
         logs.collect { text -> numberIn(text, /(\d+) samples? \([^)]*\) loaded/) }.max(),
-        ["missing calls, ${quoted.call(['--mind'])}": kept ? rowsOf(outputOf(kept.first().qc, 'id')) : 0],
-        kept ? rowsOf(outputOf(kept.first().qc, 'psam')) : 0,
+        ["missing calls, ${quoted.call(['--mind'])}": rowsOf(outputOf(kept.first().qc, 'id'))],
+        rowsOf(outputOf(kept.first().qc, 'psam')),
         'other filters',
     )
     def variants = tally(
-        logs.sum { text -> variantsRead(text) },
+        [sources, logs].transpose().sum { source, text -> variantsRead(source, text) },
         [
             "missing calls, ${quoted.call(['--geno'])}": removed.call('missing'),
             "Hardy-Weinberg test, ${quoted.call(['--hwe'])}": removed.call('Hardy'),
             "allele frequency, ${quoted.call(['--maf', '--max-maf', '--mac', '--max-mac'])}": removed.call('allele'),
             "imputation quality, ${quoted.call(['--mach-r2-filter', '--minimac3-r2-filter'])}": logs.sum { text -> numberIn(text, /r2-filter: (\d+) variants? removed/) },
         ],
-        kept.sum(0) { source -> rowsOf(outputOf(source.qc, 'snplist')) },
-        'failed FILTER or other filters',
+        kept.sum { source -> rowsOf(outputOf(source.qc, 'snplist')) },
+        'other filters, or a failed FILTER',
     )
     def commands = sources.collectMany { source -> source.commands.missing } + kept.collectMany { source -> source.commands.qc }
     [
@@ -63,7 +64,7 @@ def qcStep(sources, kept) {
 
 def pruneStep(sources, qc, window) {
     def options = joinWords(['--indep-pairwise'] + window)
-    def kept = sources.sum(0) { source -> rowsOf(outputOf(source.pruned, 'snplist')) }
+    def kept = sources.sum { source -> rowsOf(outputOf(source.pruned, 'snplist')) }
     qc + [
         name: 'pruning',
         options: options,
@@ -78,10 +79,10 @@ def tally(read, reasons, kept, rest) {
     [read: read, left_out: all.findAll { _reason, count -> count }.collectEntries { reason, count -> [reason.toString(), count] }, analysed: kept]
 }
 
-// A filter by chromosome acts before the variants are loaded.
-def variantsRead(text) {
-    def scanned = numberIn(text, /(\d+) variants? scanned/) + numberIn(text, /scanned \((\d+) skipped/)
-    [scanned, numberIn(text, /(\d+) variants? detected/), numberIn(text, /(\d+) variants? loaded/)].max()
+// The log alone would not count a file that --chr leaves out whole.
+def variantsRead(source, text) {
+    def listed = source.traits.find { trait -> trait.isLong() }?.toLong() ?: 0
+    [listed, numberIn(text, /(\d+) variants? (?:detected|declared)/), numberIn(text, /(\d+) variants? loaded/)].max()
 }
 
 def numberIn(text, pattern) {

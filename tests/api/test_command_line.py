@@ -254,7 +254,7 @@ def test_linear_algebra_starts_no_threads_of_its_own(mdr, monkeypatch):
 
 def test_every_listed_command_loads(mdr):
     commands = [line.split()[0] for line in mdr("--help").out.split("Commands:\n")[1].splitlines()]
-    analysing = {"run", "inspect", "pack", "merge", "gather", "predict", "report"}
+    analysing = {"run", "check", "inspect", "pack", "merge", "gather", "predict", "report"}
     assert set(commands) == analysing | {"simulate", "power", "plugins"}
     for command in commands:
         assert "--debug" in mdr(f"{command} --help").out

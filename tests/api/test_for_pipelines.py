@@ -77,3 +77,13 @@ def test_a_history_of_other_files_is_refused(mdr, page_text):
     step = STEP | {"variants": {"read": 9, "left_out": {}, "analysed": 9}}
     assert "kept 9, and the next step read 8" in reported(mdr, page_text, {"steps": [step]})
     assert "is not a history" in reported(mdr, page_text, {"step": []})
+
+
+def test_sample_columns_stand_in_by_id(mdr, frame):
+    rows = [f"{name} {one.status} {number % 2}\n" for number, (name, one) in enumerate(frame.iterrows())]
+    frame.drop(columns=["status", "site"]).iloc[50:].to_csv("cleaned.csv")
+    Path("all.psam").write_text("".join(["#IID status smoke\n", *rows[::-1]]))
+    options = "--sample-columns all.psam --pheno-name status --covar-name smoke"
+    assert mdr(f"check cleaned.csv {options}").out.startswith("250 samples")
+    Path("all.psam").write_text("".join(["#IID status smoke\n", *rows[:-1]]))
+    assert "lacks 's299'" in mdr(f"check cleaned.csv {options}").err

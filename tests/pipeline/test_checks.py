@@ -29,7 +29,7 @@ def attempt(trial) {
             files: row.meta.mdr_files*.name,
             genotypes: row.genotypes*.name,
             replication: row.replication?.mdr_args,
-            checks: row.checks.collect { check -> check[4] },
+            checks: [row.check, row.replication_check].findAll().collect { check -> check[4] },
             cleaned: rows*.for_plink.toSet().size(),
             for_plink: row.for_plink?.sources?.flatten()*.name,
         ]
@@ -126,7 +126,7 @@ ACCEPTED = [
     (
         rows("a,u?.bgen;all.sample", qc=True),
         {
-            "args": "",
+            "args": "--sample-columns all.sample",
             "checks": ["--sample all.sample"],
             "for_plink": ["u1.bgen", "all.sample", "u2.bgen", "all.sample"],
         },

@@ -17,6 +17,8 @@ ROWS = {
     "sheep": "sheep.vcf",
     "unsaid": "sheep.vcf",
     "typo": "cohort.vcf.gz",
+    "empty": "split/chr3.vcf",
+    "columns": "columns.bgen",
 }
 
 
@@ -48,13 +50,22 @@ def run(nextflow, checkout, data, program, tmp_path_factory):
     write("sheep.vcf", ["1"] * 8 + ["24"] * 8, records)
 
     pheno = data / "cohort.pheno.tsv"
+    program("plink2", "--vcf", "cohort.vcf.gz", "--export", "bgen-1.2", "--out", "columns", cwd=data)
+    people = pd.read_csv(pheno, sep="\t").assign(smoke=lambda table: table.index % 2)
+    lines = (f"0 {one.IID} 0 {one.status} {one.smoke}\n" for one in people.itertuples())
+    (data / "columns.sample").write_text("ID_1 ID_2 missing ill smoke\n0 0 0 B C\n" + "".join(lines))
     more = {
         "typo": "stauts",
+        "columns": "ill\t--case 1 --covar-name smoke",
+        "bcf": f"status\t\t{data / 'cohort.bcf'}\t{pheno}\t--pheno-name stauts",
         "sheep": "status\t--autosomes 26",
         "bed": f"status\t\t{data / 'split/chr2.vcf'}\t{pheno}",
     }
-    rows = [f"{row}\t{data / name}\t{pheno}\t{more.get(row, 'status')}" for row, name in ROWS.items()]
-    columns = "id\tgenotypes\tpheno\tpheno_name\tmdr_args\treplication\treplication_pheno"
+    rows = [
+        f"{row}\t{data / name}\t{'' if row == 'columns' else pheno}\t{more.get(row, 'status')}"
+        for row, name in ROWS.items()
+    ]
+    columns = "id\tgenotypes\tpheno\tpheno_name\tmdr_args\treplication\treplication_pheno\treplication_args"
     (folder / "sheet.tsv").write_text("\n".join([columns, *rows]))
     done = nextflow(
         checkout / "nextflow/main.nf",
@@ -99,6 +110,12 @@ def test_samples_are_judged_by_all_files_and_dosages_lose_no_call(run, assert_re
     assert_reproduces(run.out / "split/split.html")
 
 
+def test_columns_are_not_taken_from_plink_which_recodes_them(run):
+    own, plain = (run.results[row]["data"] for row in ("columns", "vcf"))
+    assert (own["cases"], own["controls"], own["covariates"]) == (plain["cases"], plain["controls"], ["smoke"])
+    assert own["cases"] != own["controls"]
+
+
 def test_a_sheep_keeps_its_chromosomes(run):
     assert {chromosome["name"] for chromosome in run.results["sheep"]["chromosomes"]} == {"1", "24"}
     assert "unsaid" not in run.results and "number of autosomes with --autosomes" in run.done.output
@@ -112,6 +129,8 @@ def test_a_misspelt_column_shows_before_anything_else_starts(run):
 
 def test_failures_are_listed_and_fail_the_run_but_no_other_row(run):
     table = pd.read_csv(run.out / "summary.tsv", sep="\t", index_col=0)
-    assert set(table.index) == set(ROWS) and set(table.index[table.verdict == "failed"]) == {"typo", "unsaid"}
-    assert table.replication["bed"] == "failed" and (run.out / "bed/bed.html").exists()
-    assert run.done.status == 1 and "These rows failed: unsaid, typo." in run.done.output
+    assert set(table.index) == set(ROWS) and set(table.index[table.verdict == "failed"]) == {"typo", "unsaid", "empty"}
+    for row in ("bed", "bcf"):
+        assert table.replication[row] == "failed" and (run.out / row / f"{row}.html").exists()
+    assert "QC left no variant of chr3.vcf" in run.done.output and "Too few permutations in" in run.done.output
+    assert run.done.status == 1 and "These rows failed: unsaid, typo, empty." in run.done.output

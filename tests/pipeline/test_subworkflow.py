@@ -1,5 +1,6 @@
 """The subworkflow inside other people's pipelines."""
 
+import html
 import json
 import os
 import shutil
@@ -78,6 +79,9 @@ def test_installed_folders_need_nothing_else(nextflow, checkout, data, program, 
     (tmp_path / "all.prune.in").write_text("\n".join(f"snp{number}" for number in (*range(1, 5), *range(9, 14))))
     options = "--pheno", "data/cohort.pheno.tsv", "--extract", "all.prune.in", "--exclude", "last.txt"
     assert_equals_mdr_run(result, "a.bcf", "b.bcf", *options, cwd=tmp_path)
+
+    recipe = f"awk 1 '{tmp_path}/a.prune.in' '{tmp_path}/b.prune.in' > all.prune.in\nmdr run {tmp_path}/a.bcf"
+    assert recipe in html.unescape(result.with_suffix(".html").read_text()).replace(" \\\n   ", "")
 
     published = {path.suffix for path in (tmp_path / "published").iterdir()}
     assert ".html" in published and ".mdrpack" not in published

@@ -1,4 +1,4 @@
-// Finds what PLINK must be told of a file: its dosages, and whether it has chromosomes numbered 23 to 26.
+// Finds what must be known of a file before QC: its dosages, its size, and whether it numbers chromosomes 23 to 26.
 process PLINK2_PROBE {
     tag "${name}"
     label 'process_single'
@@ -14,17 +14,22 @@ process PLINK2_PROBE {
 
     script:
     def source = './' + [files].flatten().first().toStringEscape()
+    def format = probe.format.replace('bcf', 'vcf')
     // Callers of sequence data write a GP of Phred scores, which is no dosage.
     def dosages = [
-        vcf: "gzip -cdf ${source} | LC_ALL=C sed -nE '/^#CHROM/q; /[Pp]hred/d; s/^##FORMAT=<ID=(DS|GP),.*/\\1/p'",
+        vcf: "gzip -cdf ${source} | LC_ALL=C sed -nE '/^#CHROM/q; /[Pp]hred/d; s/^##FORMAT=<ID=(GT|DS|GP),.*/\\1/p'",
         pgen: "plink2 --pgen ${source} --pgen-info ${resourceFlags(task)} > /dev/null 2>&1 && grep -i dosage plink2.log | grep -qv 'No dosages' && echo dosages",
     ]
-    def numbered = "plink2 ${probe.input} --chr-set 95 --chr-override file --chr 23-26 --write-snplist ${resourceFlags(task)} > /dev/null 2>&1"
+    // With 95 autosomes PLINK renames none. To list all of a BGEN's variants it would decode them, but its log counts them.
+    def listing = "plink2 ${probe.input} --chr-set 95 --chr-override file ${format == 'bgen' ? '--chr 23-26' : ''} --make-just-pvar cols= ${resourceFlags(task)}"
     // A fault in the file is left for the next step, whose message is shown.
     """
     {
-        ${dosages.getOrDefault(probe.format.replace('bcf', 'vcf'), 'false')} || true
-        ${probe.input ? numbered : 'false'} && echo numbered || true
+        ${dosages.getOrDefault(format, 'false')} || true
+        if ${listing} > /dev/null 2>&1; then
+            awk '/^#/ { next } { count++ } \$1 ~ /^2[3-6]\$/ { seen["numbered"] } \$5 ~ /,/ { seen["multiallelic"] } END { for (trait in seen) print trait; print count }' plink2.pvar
+            rm plink2.pvar
+        fi
     } > traits.txt
     """
 

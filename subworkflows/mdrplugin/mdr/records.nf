@@ -19,5 +19,9 @@ def historyOf(cohort, plugins) {
             .collectEntries { path -> [folder + path.name, path.toAbsolutePath().normalize().toUriString()] }
             .findAll { _name, origin -> !origin.startsWith(workflow.workDir.toUriString() + '/') }
     }
-    sharedFile('mdr-history.json', groovy.json.JsonOutput.toJson([origins: origins, steps: cohort.steps]))
+    // MDR_PACK joins the chromosomes' lists of variants under this name.
+    def lists = [cohort.genotypes].flatten().findAll { path -> path.name.endsWith('.prune.in') }
+    def quoted = lists.collect { path -> "'" + origins.getOrDefault('genotypes/' + path.name, path.name).replace("'", "'\\''") + "'" }
+    def recipes = lists.size() > 1 ? ['all.prune.in': "awk 1 ${quoted.join(' ')} > all.prune.in"] : [:]
+    sharedFile('mdr-history.json', groovy.json.JsonOutput.toJson([origins: origins, recipes: recipes, steps: cohort.steps]))
 }

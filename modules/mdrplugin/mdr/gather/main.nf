@@ -11,6 +11,7 @@ process MDR_GATHER {
     output:
     tuple val(meta), path("${prefix}.tsv"), emit: table
     tuple val(meta), path("${prefix}_mqc.json"), emit: multiqc
+    tuple val(meta), path("${prefix}.log"), emit: log
     path "versions.yml", emit: versions, topic: versions
 
     when:
@@ -25,7 +26,8 @@ process MDR_GATHER {
         ${failed.collect { name -> '--failed ' + quote(name) }.join(' ')} \\
         ${failed_replications.collect { name -> '--failed-replication ' + quote(name) }.join(' ')} \\
         ${args} \\
-        --out ${quote(prefix)}
+        --out ${quote(prefix)} \\
+        > ${quote(prefix)}.log 2>&1 || { cat ${quote(prefix)}.log >&2; exit 1; }
 
     printf '"%s":\\n    mdr-plugin: %s\\n' "${task.process}" "\$(mdr --version | sed 's/.* //')" > versions.yml
     """
@@ -33,7 +35,7 @@ process MDR_GATHER {
     stub:
     prefix = task.ext.prefix ?: "${meta.id}"
     """
-    touch ${quote(prefix)}{.tsv,_mqc.json}
+    touch ${quote(prefix)}{.tsv,_mqc.json,.log}
 
     printf '"%s":\\n    mdr-plugin: %s\\n' "${task.process}" "\$(mdr --version | sed 's/.* //')" > versions.yml
     """

@@ -52,6 +52,15 @@ output:
           description: The summary for MultiQC
           pattern: '*_mqc.json'
           ontologies: []
+  log:
+    - - meta:
+          type: map
+          description: A name for the table, such as `[ id:'summary' ]`
+      - ${prefix}.log:
+          type: file
+          description: The table as it is printed, and its warnings
+          pattern: '*.log'
+          ontologies: []
   versions:
     - versions.yml:
         type: file
