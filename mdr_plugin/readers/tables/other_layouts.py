@@ -12,9 +12,11 @@ from mdr_plugin.core.errors import InputError
 from mdr_plugin.readers.tables.columns import TextTable, clean
 from mdr_plugin.readers.tables.headings import bare, is_id_name
 from mdr_plugin.readers.tables.spellings import meaning
+from mdr_plugin.readers.tables.values import number
 
 _MARKER = re.compile(r"rs\d+|(?i:snp)[._]?\d+|(chr)?(\d\d?|X):\d+.*")
 _MARKER_HEADING = re.compile(r"(snp|rs|marker|variant|probeset|locus)(id|name)?")
+_CHROMOSOME = re.compile(r"(chr)?(\d\d?|[XY]|XY|MT?)")
 _ONE_ROW_EACH = "with a row for each sample and a column for each variant"
 
 
@@ -27,10 +29,29 @@ def refuse_other_layout(path: Path, rows: Sequence[list[str]], top: int) -> None
         raise InputError(
             f"{path} is an Illumina report, which is not read. Export the calls from GenomeStudio in PLINK's format."
         )
+    if all(map(_is_gen_line, rows[:5])):
+        raise InputError(
+            f"{path} is an Oxford .gen file, which is not read. Convert it, with its dosages: "
+            f"plink2 --gen {path} ref-first --sample FILE.sample --make-pgen --out cohort"
+            + " --oxford-single-chr CHROMOSOME"
+            * (not _CHROMOSOME.fullmatch(rows[0][0]))
+        )
     if _lists_variants(rows[top], rows[top + 1 :]):
         raise InputError(
             f"{path} has variants as rows. Transpose it, or convert it to VCF: give a table {_ONE_ROW_EACH}."
         )
+
+
+def _is_gen_line(cells: list[str]) -> bool:
+    """Perhaps a chromosome, then two IDs, a position, two alleles, and three probabilities for each sample."""
+    lead = 5 if len(cells) % 3 == 2 else 6
+    if len(cells) < lead + 6 or len(cells) % 3 == 1 or not cells[lead - 3].isdecimal():
+        return False
+    chances = [number(cell) for cell in cells[lead : lead + 60]]
+    if any(chance is None or chance < 0 for chance in chances) or all(map(str.isdecimal, cells[lead - 2 : lead])):
+        return False
+    totals = np.array(chances, float).reshape(-1, 3).sum(axis=1)
+    return bool(totals.max() < 1.02 and np.median(totals) > 0.9)
 
 
 def _lists_variants(header: list[str], body: Sequence[list[str]]) -> bool:
