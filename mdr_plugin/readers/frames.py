@@ -17,7 +17,7 @@ from mdr_plugin.readers.journal import Journal
 from mdr_plugin.readers.options import ReadOptions
 from mdr_plugin.readers.samples.roles import Fitted
 from mdr_plugin.readers.tables.columns import Column, TextTable, listing
-from mdr_plugin.readers.tables.workbook import cell_text
+from mdr_plugin.readers.tables.workbook import Floats, cell_text
 
 _SOURCE = "the table"
 
@@ -151,7 +151,9 @@ def _column(name: str, values: Any) -> Column:
     array = np.asarray(values)
     if array.dtype.kind in "biuf":
         distinct, index = np.unique(array, return_inverse=True)
-        column = Column(name, list(map(cell_text, distinct.tolist())), index, place, decimal_mark=".")
+        many = array.dtype.kind == "f" and len(distinct) > 5
+        texts = Floats(distinct) if many else list(map(cell_text, distinct.tolist()))
+        column = Column(name, texts, index, place, decimal_mark=".")
     else:
         column = Column.of(name, map(cell_text, array.tolist()), place)
     if np.ma.is_masked(values):

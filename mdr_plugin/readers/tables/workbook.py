@@ -2,10 +2,14 @@
 
 import re
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 from xml.etree import ElementTree
+
+import numpy as np
+from numpy.typing import NDArray
 
 from mdr_plugin.core.errors import InputError
 from mdr_plugin.readers.tables.columns import Row, TypedNumber, listing
@@ -96,3 +100,23 @@ def cell_text(value: object) -> str:
     if isinstance(value, float):
         return str(int(value)) if value.is_integer() else TypedNumber(value)
     return "" if value is None else str(value)
+
+
+class Floats(Sequence[str]):
+    """The texts of an array's numbers, each written only when it is asked for, as dosages seldom need them."""
+
+    def __init__(self, array: NDArray[np.floating]) -> None:
+        self.array = array
+
+    def __len__(self) -> int:
+        return len(self.array)
+
+    @cached_property
+    def _texts(self) -> list[str]:
+        return list(map(cell_text, self.array.tolist()))
+
+    def __getitem__(self, at: Any) -> Any:
+        return self._texts[at]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._texts)
