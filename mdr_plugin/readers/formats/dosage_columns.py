@@ -14,27 +14,31 @@ from mdr_plugin.readers.samples.phenotype import has_usual_name
 from mdr_plugin.readers.tables.columns import Column, TextTable
 from mdr_plugin.readers.tables.spellings import meaning
 from mdr_plugin.readers.tables.values import canonical
+from mdr_plugin.readers.tables.workbook import Floats
 
-_MARKER = re.compile(
-    r"(rs|snp[._ ]?|kgp|exm|ax[-._]|affx[-._])\d+.*|(chr(\d\d?|[xy])[:._]\d|(\d\d?|[xy]):\d|x?\d\d?[._]\d{5}).*", re.I
-)
-"""An rsID, a probe, or a place, which R writes as X1.752566.G.A."""
-_NUMBERED = re.compile(r"(\D*)\d")
+_ALLELES = r"([:._ ][ACGTBDI]+)*(\(/\w+\))?"
+_PLACE = r"chr(\d\d?|[xy])[:._]\d+|(\d\d?|[xy]):\d{3,}|x?\d\d?[._]\d{3,}(?=[._])"
+_MARKER = re.compile(rf"((.*[-:._ ])?rs\d+(:\w+:\d+)?|(snp|kgp|exm|ax|affx)[-._ ]?\d+|{_PLACE}){_ALLELES}", re.I)
+"""An rsID, a probe, or a place, which R writes as X1.752566.G.A. Not rs1_weighted, nor the fatty acid 14:0."""
+DECLARED = "_DS"
+"""The end of a name by which the user says that a column holds dosages."""
 _STRAY = np.inf
 _MOST_STRAYS = 2
-_NEAR = 0.2
+_FAIR_R2, _LEAST_R2 = 0.3, 0.05
 
 
 class Profile(NamedTuple):
     """Of a column of numbers from 0 to 2, of which some are not whole."""
 
-    share: float
-    """Of the cells that are not whole."""
-    is_varied: bool
-    """It has more such values than typing errors, or a mean in place of missing calls, would give."""
-    is_clustered: bool
-    """Its values gather at 1 and at a homozygote, as no ratio or component does."""
+    r2: float
+    """MaCH's, or 0 for a proportion or a scale in halves or quarters. A ratio or a height has next to none."""
+    is_gathered: bool
+    """At a homozygote, and again where the other allele's carriers lie."""
+    is_rare: bool
     exceeds_one: bool
+    """And it has no stray, as a measurement that runs past 2 would."""
+    is_varied: bool
+    """It has more values that are not whole than typing errors, or a mean in place of missing calls, would give."""
     has_typo: bool
     """Just one cell is not whole, and has one decimal."""
 
@@ -43,8 +47,8 @@ class Sorted(NamedTuple):
     dosages: list[str]
     doubtful: list[str]
     """They could be dosages or measurements."""
-    by_values: Sequence[str] = ()
-    """The dosages whose names do not show them to be variants."""
+    unclear: Sequence[str] = ()
+    """The dosages that only their names, or only their values, show to be variants."""
 
 
 def _number(text: str) -> float:
@@ -56,7 +60,12 @@ def _number(text: str) -> float:
 
 
 def _numbers(column: Column) -> NDArray[np.float64]:
-    return np.fromiter(map(_number, column.values), float, len(column.values))
+    if not isinstance(column.values, Floats):
+        return np.fromiter(map(_number, column.values), float, len(column.values))
+    values = column.values.array.astype(float)
+    outside = np.flatnonzero(abs(values - 1) > 1 + DOSAGE_SLACK)
+    values[outside] = list(map(_number, Floats(values[outside])))
+    return values
 
 
 def profile_of(column: Column) -> Profile | None:
@@ -67,14 +76,21 @@ def profile_of(column: Column) -> Profile | None:
     broken = values != values.round()
     if not broken.any() or strays > max(_MOST_STRAYS, 0.02 * len(values)):
         return None
-    share = counts[broken].sum() / counts.sum()
-    none, low, one, high, two = (counts[abs(values - centre) < _NEAR].sum() for centre in (0, 0.5, 1, 1.5, 2))
+    total, fractions = counts.sum(), counts[broken].sum()
+    minor = values if values @ counts <= total else 2 - values
+    mean = max(minor @ counts / total, 1e-9)
+    r2 = (minor - mean) ** 2 @ counts / total / (mean * (1 - mean / 2))
+    none, between, one, two = (counts[abs(minor - centre) < 0.15].sum() for centre in (0, 0.65, 1, 2))
+    # With so many carriers, some would have two copies.
+    is_proportion = values.max() <= 1 and r2 > 0.2 and mean > min(0.2, np.sqrt(20 / total))
+    is_scale = fractions > max(1, 0.02 * total) and not (values % 0.25).any()
     return Profile(
-        float(share),
-        bool(broken.sum() >= (3 if share >= 0.02 else 10)),
-        bool(min(one, max(none, two)) > max(low, high) and none + one + two > 0.6 * counts.sum()),
-        bool(values.max() > 1),
-        bool(counts[broken].sum() == 1 and (values[broken] == values[broken].round(1)).all()),
+        0.0 if is_proportion or is_scale else max(float(r2), 1e-9),
+        bool(none > 0.1 * total and none + one + two > 0.5 * total and one + two > 1.5 * between + 2),
+        bool(mean < 0.2),
+        bool(values.max() > 1 and not strays),
+        bool(broken.sum() >= (3 if fractions >= 0.02 * total else 10)),
+        bool(fractions == 1 and (values[broken] == values[broken].round(1)).all()),
     )
 
 
@@ -93,43 +109,56 @@ def _could_only_be_genotypes(values: frozenset[str]) -> bool:
 
 
 def sort_columns(profiles: Mapping[str, Profile], contents: Mapping[str, frozenset[str]]) -> Sorted:
-    """Choose among the columns with a profile. `contents` has the distinct values of the table's others."""
-    varied = {name for name, profile in profiles.items() if profile.is_varied}
-    if not varied:
+    """Read a column if its name and values agree, and doubt it if not. `contents` has the values of the others."""
+    varied = {name for name, own in profiles.items() if own.is_varied}
+    declared = {name for name in profiles if name.endswith(DECLARED)}
+    if not varied and not declared:
         return Sorted([], [])
-    shaped = {name for name in varied if profiles[name].is_clustered}
-    # Proportions, such as those of ancestry, gather at 0 and 1 too.
-    shaped = shaped if any(profiles[name].exceeds_one for name in shaped) else set()
     calls = plain_genotypes(contents)
     binary = {values for values in set(contents.values()) if set(map(meaning, values)) - {None} in ({0, 1}, {1, 2})}
     whole = {*calls, *(name for name, values in contents.items() if values in binary and not has_usual_name(name))}
-    every = [*profiles, *sorted(whole)]
-    markers = set(filter(_MARKER.fullmatch, every))
-    named = markers | _series(every, shaped)
-    # Beside calls, columns with few whole values and no telling names are taken for measurements.
-    are_measured = bool(calls) and min(profile.share for profile in profiles.values()) >= 0.5
-    if named & varied:
-        dosages = [name for name in profiles if name in named]
-        doubtful = [name for name, profile in profiles.items() if name not in named and profile.is_clustered]
-        by_values = [name for name in dosages if name not in markers and not profiles[name].is_clustered]
-    elif named or not shaped or len(shaped) < len(whole) or are_measured:
-        return Sorted([], [])
+    gathered = {name for name, own in profiles.items() if own.is_gathered and own.r2}
+    fair = gathered | {name for name, own in profiles.items() if own.r2 >= _FAIR_R2}
+    markers = set(filter(_MARKER.fullmatch, profiles))
+    series = _series(profiles, whole | fair)
+    named = markers | series
+    # Proportions, such as those of ancestry, gather at 0 and 1 too.
+    beyond_one = {name for name in varied if profiles[name].exceeds_one}
+    sure = (series & gathered & beyond_one) | (markers & fair & varied)
+    if sure:
+        # Beside many good ones, a few are poorly imputed. In a mere series, a flat column is more likely a ratio.
+        good = named & (fair | {name for name, own in profiles.items() if own.is_rare and own.r2})
+        poor = {name for name in named - good if name in markers or profiles[name].r2 >= _LEAST_R2}
+        read = good | poor if 3 * len(poor) <= len(good) else good
+    elif not named and not calls and gathered & beyond_one and len(varied & gathered) >= max(2, len(whole)):
+        sure = read = varied & gathered
+        named = set(profiles)
     else:
-        dosages = by_values = [name for name, profile in profiles.items() if profile.is_clustered]
-        doubtful = [name for name, profile in profiles.items() if not profile.is_clustered]
-    if len(varied.intersection(dosages)) <= len(calls):
-        dosages = [name for name in dosages if not profiles[name].has_typo]
-    return Sorted(dosages, doubtful, by_values)
+        read = set()
+    if sure:
+        doubted = named | fair
+        doubted |= {name for name, own in profiles.items() if own.is_gathered or (own.is_rare and own.r2 >= 0.1)}
+    else:
+        # Beside calls, proportions and the measurements of a series are common.
+        doubted = varied & (markers | gathered | (fair & (series | beyond_one)))
+    typos = {name for name in profiles if profiles[name].has_typo and len(read & varied) <= len(calls)}
+    read = read - typos | declared
+    plain = (markers & fair) | declared | (gathered & series)
+    return Sorted(
+        [name for name in profiles if name in read],
+        [name for name in profiles if name in doubted and name not in read and name not in typos],
+        [name for name in profiles if name in read and name not in plain],
+    )
 
 
-def _series(names: Sequence[str], shaped: Collection[str]) -> set[str]:
-    """Return the names such as X1, X2 and so on, if they are most of the columns and hold dosages."""
-    stems = {name: match[1] for name in names if (match := _NUMBERED.match(name))}
-    for stem, count in Counter(stems.values()).most_common(1):
-        members = {name for name in stems if stems[name] == stem}
-        if 2 * count > len(names) and len(members.intersection(shaped)) >= min(2, len(names)):
-            return members
-    return set()
+def _form(name: str) -> str | None:
+    return re.sub(r"\d+", "0", match[1]) if (match := re.fullmatch(rf"(.*?\d.*?){_ALLELES}", name)) else None
+
+
+def _series(names: Collection[str], variants: Collection[str]) -> set[str]:
+    """Return the names that are numbered as most of the variants are, such as X1, X2 and so on."""
+    form, count = max(Counter(map(_form, variants)).items(), key=lambda item: item[1], default=(None, 0))
+    return {name for name in names if _form(name) == form} if form and 2 * count > len(variants) else set()
 
 
 def dosages_in(column: Column, missing: Collection[str] = ()) -> Dosages:

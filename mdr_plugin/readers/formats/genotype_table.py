@@ -14,6 +14,7 @@ from mdr_plugin.core.dataset import MISSING
 from mdr_plugin.core.errors import InputError
 from mdr_plugin.plugins.reader import Block, Dosages, Reader, Request, Samples, Variant, in_blocks
 from mdr_plugin.readers.formats.dosage_columns import (
+    DECLARED,
     Profile,
     dosages_in,
     plain_genotypes,
@@ -93,10 +94,12 @@ def table_samples(table: TextTable, ids: Sequence[str] | None = None) -> Samples
     contents, profiles = {}, {}
     for name in names:
         if name not in (family, own) and not is_id_name(name) and name.upper() not in PEDIGREE_COLUMNS:
-            values = frozenset((column := table[name]).values)
-            if values not in shared and not has_usual_name(name) and (profile := profile_of(column)):
+            column = table[name]
+            is_known = len(column.values) <= 5 and frozenset(column.values) in shared
+            if not is_known and not has_usual_name(name) and (profile := profile_of(column)):
                 profiles[name] = profile
             else:
+                values = frozenset(column.values)
                 contents[name] = shared.setdefault(values, values)
     if names[0] in table.unnamed and len(contents.get(names[0], ())) == table.length:
         del contents[names[0]]
@@ -150,11 +153,10 @@ class _Genotypes:
         self._profiles = {name: samples.profiles[name] for name in self._names if name in samples.profiles}
         plain = {name: samples.contents[name] for name in self._names if name in samples.contents}
         self._sorted = sort_columns(self._profiles, plain)
-        self._dosed = {*self._sorted.dosages, *self._sorted.doubtful}
+        self._dosed = set(self._sorted.dosages)
+        apart = self._dosed.union(self._sorted.doubtful)
         self._contents = {
-            name: plain.get(name) or frozenset(self._table[name].values)
-            for name in self._names
-            if name not in self._dosed
+            name: plain.get(name) or frozenset(self._table[name].values) for name in self._names if name not in apart
         }
         self._pairs = self._centred = False
         self._interpret()
@@ -209,8 +211,6 @@ class _Genotypes:
         if others := self._contents.keys() - set(coded):
             names = listing([name for name in self._contents if name in others], 20)
             self._request.note(f"Columns not taken for genotypes: {names}.")
-        if passed := [name for name, own in self._profiles.items() if name in others and own.is_clustered]:
-            self._request.note(f"If these are dosages, name them like rs123 or 1:752566: {listing(passed, 20)}.")
         wanted = [name for name in coded if self._request.wants(Variant(name))]
         dosed = self._wanted_dosages()
         for name in wanted:
@@ -236,16 +236,18 @@ class _Genotypes:
                 self._request.offer(*called)
 
     def _wanted_dosages(self) -> list[str]:
-        refuse_misreading(self._table, self._sorted.dosages)
-        if doubtful := [name for name in self._sorted.doubtful if self._request.wants(Variant(name))]:
+        doubtful = [name for name in self._sorted.doubtful if self._request.wants(Variant(name))]
+        refuse_misreading(self._table, sorted([*self._dosed, *doubtful], key=self._table.positions.__getitem__))
+        if doubtful:
             raise InputError(
-                f"{self._table.source}: {listing(doubtful)} could hold dosages, or measurements from 0 to 2. Name a "
-                "variant's column like rs123 or 1:752566. Give any other to --covar-name or --pheno-name, or list it "
-                "in an --exclude file."
+                f"{self._table.source}: {listing(doubtful, 20)} could hold dosages, or measurements from 0 to 2. If a "
+                f"column holds dosages, end its name with {DECLARED}, as in {doubtful[0] + DECLARED!r}. Give any other "
+                "to --covar-name or --pheno-name, or list it in an --exclude file."
             )
         wanted = [name for name in self._sorted.dosages if self._request.wants(Variant(name))]
-        if unnamed := sorted(set(wanted).intersection(self._sorted.by_values), key=self._table.positions.__getitem__):
-            self._request.note(f"Columns taken for dosages, though not named like variants: {listing(unnamed, 20)}.")
+        if unclear := sorted(set(wanted).intersection(self._sorted.unclear), key=self._table.positions.__getitem__):
+            how = "poorly imputed or not named like variants"
+            self._request.note(f"Columns taken for dosages, though {how}: {listing(unclear, 20)}.")
         if lone := [name for name in wanted if self._profiles[name].has_typo]:
             self._request.note(f"Columns with one value that is not whole, taken for a dosage: {listing(lone, 20)}.")
         return wanted
@@ -299,7 +301,7 @@ class _Genotypes:
             counts = "-1, 0 or 1" if self._centred else "0, 1 or 2"
             coding = "a pair of alleles" if self._pairs else counts
             if 0 < (number(value) or 0) < 2:
-                coding += "; a column is read as dosages if it has many such values, and a name like rs123"
+                coding += f"; if the column holds dosages, end its name with {DECLARED}"
             raise InputError(
                 f"{column.cell(value)}: {value!r} is not a genotype ({coding}). Correct it, give "
                 f"--missing-code={value!r} if it means missing, or list the column in an --exclude file."
