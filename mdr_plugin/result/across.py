@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from mdr_plugin.core.p_values import bonferroni, is_significant, least_p, least_permutations
 from mdr_plugin.result.records import Record
+from mdr_plugin.result.verdict import has_its_own_test, rivals_of_a_claim
 
 
 class Corrected(NamedTuple):
@@ -56,10 +57,10 @@ def _association_p(result: Record, factors: list[str]) -> float:
 
 
 def _rivals(result: Record, factors: list[str]) -> int:
-    """How many models the claim's own rule allows for, as in `verdict.supported_interactions`."""
-    if factors == result.verdict.factors and not result.interaction_search:
+    """How many models the claim's own rule allows for."""
+    if has_its_own_test(result, factors, result.verdict.factors):
         return min(result.models_searched(len(factors)), comb(result.data.factors - 1, len(factors) - 1))
-    return sum(result.models_searched(model.order) for model in result.leaders() if model.order > 1)
+    return rivals_of_a_claim(result)
 
 
 def _of_top_list(result: Record, p_adjusted: float | None, analyses: int) -> Corrected:

@@ -65,6 +65,15 @@ class Claim(NamedTuple):
     source: Literal["top", "signals", "interactions"]
 
 
+def has_its_own_test(record: Record, factors: list[str], lead: list[str] | None) -> bool:
+    """Does `main_effects_explain` decide this claim? Any other must stand out among `rivals_of_a_claim`."""
+    return factors == lead and not record.interaction_search
+
+
+def rivals_of_a_claim(record: Record) -> int:
+    return sum(record.models_searched(model.order) for model in record.leaders() if model.order > 1)
+
+
 def supported_interactions(record: Record, lead: TopModel) -> Iterator[Claim]:
     """Yield the interactions that the run supports, the best first. None holds two variants that are linked."""
     for pair in record.interactions:
@@ -72,7 +81,7 @@ def supported_interactions(record: Record, lead: TopModel) -> Iterator[Claim]:
             yield Claim(pair.factors, "interactions")
     found = [Claim(signal.factors, "signals") for signal in record.signals]
     found += [Claim(model.factors, "top") for model in record.top if is_significant(model.p_adjusted)]
-    rivals, claims = sum(record.models_searched(model.order) for model in record.leaders() if model.order > 1), []
+    rivals, claims = rivals_of_a_claim(record), []
     for claim in found:
         test = record.test_of(claim.factors)
         if test is None or test.p_value is None or test.may_tag_one_variant:
@@ -80,7 +89,7 @@ def supported_interactions(record: Record, lead: TopModel) -> Iterator[Claim]:
         # Once all pairs have had the test that is made for the purpose, that decides for them.
         if record.interaction_search and len(claim.factors) == 2:
             continue
-        if claim.factors == lead.factors and not record.interaction_search:
+        if has_its_own_test(record, claim.factors, lead.factors):
             is_supported = not test.main_effects_explain
         else:
             is_supported = test.cautious_p is not None and is_significant(test.cautious_p * rivals)
