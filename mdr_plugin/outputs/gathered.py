@@ -18,7 +18,7 @@ from mdr_plugin.outputs.wording import model_name, p_text
 from mdr_plugin.result import Result
 from mdr_plugin.result.across import Corrected, association_across, interaction_across
 from mdr_plugin.result.collection import Analysis
-from mdr_plugin.result.replication import Outcome, outcome_of
+from mdr_plugin.result.replication import Outcome, is_of_another_phenotype, outcome_of
 from mdr_plugin.result.replication_file import load_replication
 
 _MARKS = {"_mqc.json": b"Bonferroni", ".tsv": b"analysis\tverdict\t"}
@@ -41,6 +41,7 @@ _LEADING = {
     "interaction_p": _column("Interaction p", "Behind this analysis's own claim", hidden=True, **P_VALUE),
     "interaction_p_across": _column("Interaction p across", "That times the number of analyses", **P_VALUE),
     "replication": _column("Replication", "Rests on the p-values across replications"),
+    "replication_phenotype": _column("Repl. phenotype", "The phenotype that was tested in the other cohort"),
     "replication_of": _column("Rests on", "What must replicate"),
     "replication_model": _column("Model tested", "Of several, the one with the smallest p-value"),
     "replication_samples": _column("Repl. samples", "The samples tested", **COUNT),
@@ -59,7 +60,7 @@ _LEADING = {
 _HEADERS: dict[str, Any] = _LEADING | {key: header for key, header in HEADERS.items() if key not in _LEADING}
 _PRINTED = "verdict", "model", "p_adjusted", "p_across", "p_values", "interaction", "interaction_p_across"
 _PRINTED_OF_REPLICATIONS = (
-    *("replication", "replication_of", "replication_model"),
+    *("replication", "replication_phenotype", "replication_of", "replication_model"),
     *("replication_p_across", "replication_interaction_p_across"),
 )
 
@@ -70,6 +71,8 @@ class Gathered:
     replications: int
     rows: dict[str, dict[str, Any]] = field(default_factory=dict)
     warnings: list[str] = field(default_factory=list)
+    other_phenotypes: bool = False
+    """Some replication's phenotype has another name than its result's."""
 
 
 def gather(analyses: Sequence[Analysis]) -> Gathered:
@@ -95,7 +98,14 @@ def gather(analyses: Sequence[Analysis]) -> Gathered:
             short[name] = lacking
         if replication:
             record = load_replication(replication, result)
-            row |= _of_replication(outcome_of(result, record), table.replications)
+            outcome = outcome_of(result, record)
+            row |= _of_replication(result, outcome, table.replications)
+            if (test := outcome.replication) and is_of_another_phenotype(result, test):
+                table.other_phenotypes = True
+                table.warnings.append(
+                    f"{name} is of {result.data.phenotype}, but its replication is of {test.phenotype}. "
+                    "Unless those are one phenotype, it is no replication of the finding."
+                )
             table.warnings += [f"The replication of {name}: {warning}" for warning in record.warnings]
         elif replication_failed:
             row["replication"] = "failed"
@@ -109,12 +119,26 @@ def _of_claim(factors: tuple[str, ...], claim: Corrected) -> dict[str, Any]:
     return {"interaction": shown, "interaction_p": claim.p_adjusted, "interaction_p_across": claim.p_across}
 
 
-def _of_replication(outcome: Outcome, replications: int) -> dict[str, Any]:
+def _status(result: Result, outcome: Outcome, replications: int) -> str:
+    """The bare words are kept for the row's finding, tested as `--verdict` does. Otherwise they get a subject."""
+    status, verdict, tested = outcome.status(replications), result.verdict, set(outcome.factors)
+    if status == "not tested":
+        return status
+    if outcome.linked and status == "replicates":
+        return "linked pair, no evidence of interaction"
+    if verdict.factors and tested not in (set(verdict.factors), set(verdict.interaction or ())):
+        return f"another model {status}"
+    needed = "association and interaction" if verdict.interaction else "association"
+    return status if outcome.tested == needed else f"{outcome.tested} {status}"
+
+
+def _of_replication(result: Result, outcome: Outcome, replications: int) -> dict[str, Any]:
     test = outcome.replication
     effect = test.effect if test else None
     usual = "difference in means" if test and test.quantitative else "odds ratio"
     return {
-        "replication": outcome.status(replications),
+        "replication": _status(result, outcome, replications),
+        "replication_phenotype": test.phenotype if test else None,
         "replication_of": outcome.tested,
         "replication_model": tuple(outcome.factors),
         "replication_samples": test.samples if test else None,
@@ -174,7 +198,8 @@ def write_gathered(table: Gathered, prefix: Path) -> None:
 
 def summarise_gathered(table: Gathered) -> str:
     replicated = {name: row for name, row in table.rows.items() if "replication" in row}
-    blocks = [_lines(table.rows, _PRINTED), _lines(replicated, _PRINTED_OF_REPLICATIONS) if replicated else []]
+    keys = [key for key in _PRINTED_OF_REPLICATIONS if key != "replication_phenotype" or table.other_phenotypes]
+    blocks = [_lines(table.rows, _PRINTED), _lines(replicated, keys) if replicated else []]
     blocks.append([line for sentence in _correction(table) for line in textwrap.wrap(sentence, _WIDTH)])
     return "\n\n".join("\n".join(block) for block in blocks if block)
 

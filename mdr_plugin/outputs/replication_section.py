@@ -9,7 +9,15 @@ from mdr_plugin.outputs import replication_text as words
 from mdr_plugin.outputs.tables import Listing
 from mdr_plugin.outputs.wording import counted, listed, model_name, p_clause
 from mdr_plugin.result import Result
-from mdr_plugin.result.replication import OfLeaders, OfOneModel, Outcome, Replication, ReplicationRecord, outcome_of
+from mdr_plugin.result.replication import (
+    OfLeaders,
+    OfOneModel,
+    Outcome,
+    Replication,
+    ReplicationRecord,
+    is_of_another_phenotype,
+    outcome_of,
+)
 
 
 class Section(NamedTuple):
@@ -47,16 +55,18 @@ def _outcome(result: Result, record: ReplicationRecord, outcome: Outcome) -> Ite
     cohort, name = f"In {counted(test.samples, 'other sample')}", model_name(outcome.factors)
     if isinstance(record, OfLeaders):
         replicating, total = sum(bool(model.replicates) for model in record.models), len(record.models)
-        yield (
-            f"{cohort}, the {record.tested} replicates for {replicating:,} of the {counted(total, 'leading model')}; "
-            f"the best is {name} (adjusted {p_clause(outcome.p_value)})."
-        )
+        best = "" if outcome.linked else f"; the best is {name} (adjusted {p_clause(outcome.p_value)})"
+        models = counted(total, "leading model")
+        yield f"{cohort}, the {record.tested} replicates for {replicating:,} of the {models}{best}."
+        yield from words.on_linked_pairs(record)
     elif outcome.tested == "association":
         yield f"{cohort}, the association of {name} with {test.phenotype} {_association(outcome)}."
     else:
         yield f"{cohort}, the finding {words.finding_clause(outcome)}."
         yield f"The association of {name} with {test.phenotype} {_association(outcome)}."
         yield f"The interaction {words.interaction_clause(test)}."
+    if is_of_another_phenotype(result, test):
+        yield f"The phenotype there is {test.phenotype}, and the discovery's is {result.data.phenotype}."
     verdict = result.verdict
     named = verdict.interaction or verdict.factors or outcome.factors
     if verdict.interaction and outcome.tested == "association":

@@ -138,7 +138,8 @@ def model_list(outcome: OfLeaders, models: Sequence[ModelTest], sample: Replicat
     tests = [model.replication if model.p_value is not None else None for model in models]
     effects = [f"{test.effect.estimate:.4g}" if test and test.effect else ABSENT for test in tests]
     interactions = [p_text(test.cautious_interaction_p if test else None) for test in tests]
-    answers = {True: "yes", False: "no", None: "not tested"}
+    spelt = {True: "yes", False: "no", None: "not tested"}
+    answers = ["linked" if model.passes_but_is_linked else spelt[model.replicates] for model in models]
     of_association = outcome.tested == "association"
     return Listing.of(
         TextColumn("", [str(row + 1) for row in range(len(models))]),
@@ -146,9 +147,17 @@ def model_list(outcome: OfLeaders, models: Sequence[ModelTest], sample: Replicat
         TextColumn(_effect_name(sample), effects if of_association else []),
         TextColumn("p", [p_text(model.p_value) for model in models]),
         TextColumn("Adjusted p", [p_text(model.p_adjusted) for model in models]),
-        TextColumn("Replicates", [answers[model.replicates] for model in models], numeric=False),
+        TextColumn("Replicates", answers, numeric=False),
         TextColumn("Cautious interaction p", interactions if of_association else []),
     )
+
+
+def on_linked_pairs(outcome: OfLeaders) -> Iterator[str]:
+    if linked := sum(model.passes_but_is_linked for model in outcome.models):
+        yield (
+            f"That leaves out {counted(linked, 'linked pair')} that passed the test: one untyped variant could "
+            "explain that, so it is no evidence of an interaction."
+        )
 
 
 def conclusion(outcome: OfLeaders, tested: Sequence[Replication]) -> Iterator[str]:
@@ -159,6 +168,7 @@ def conclusion(outcome: OfLeaders, tested: Sequence[Replication]) -> Iterator[st
     replicating = [model for model in outcome.models if model.replicates]
     test = f"one-sided {tested[0].test}" if outcome.tested == "association" else "test beyond main effects"
     yield f"The {outcome.tested} replicates for {len(replicating):,} of {counted(total, noun)} ({test})."
+    yield from on_linked_pairs(outcome)
     untested = f", which counts the {total - len(tested):,} not tested" if len(tested) < total else ""
     yield f"Adjusted p is p times {total:,} (Bonferroni){untested}."
     if outcome.tested == "association" and any(len(model.factors) > 1 for model in replicating):

@@ -14,7 +14,7 @@ from mdr_plugin.prediction.options import PredictOptions
 from mdr_plugin.prediction.reading import Source
 from mdr_plugin.prediction.replication import Replicator, risks_of
 from mdr_plugin.result import Result, Table
-from mdr_plugin.result.replication import ModelTest, OfLeaders
+from mdr_plugin.result.replication import ModelTest, OfLeaders, is_linked
 from mdr_plugin.result.replication_file import digest_of
 from mdr_plugin.result.rows import Flat
 
@@ -104,8 +104,7 @@ def _tested(
         return replace(row, p_value=replication.p_value)
     if replication.cautious_interaction_p is None:
         return replace(row, note=replication.interaction_note or TOO_FEW)
-    is_linked = model.interaction and model.interaction.may_tag_one_variant
-    note = OTHER_DIRECTION if not replication.same_direction else _LINKED if is_linked else None
+    note = OTHER_DIRECTION if not replication.same_direction else _LINKED if is_linked(result, row.factors) else None
     return replace(row, p_value=replication.directed_interaction_p, note=note)
 
 
@@ -113,7 +112,8 @@ def _corrected(row: ModelTest, models: int) -> ModelTest:
     if row.p_value is None:
         return row
     adjusted = bonferroni(row.p_value, models)
-    return replace(row, p_adjusted=adjusted, replicates=is_significant(adjusted))
+    passes = is_significant(adjusted)
+    return replace(row, p_adjusted=adjusted, replicates=None if passes and row.note == _LINKED else passes)
 
 
 def _figures(model: ModelTest) -> tuple[object, ...]:

@@ -95,10 +95,14 @@ class ModelTest:
     p_value: float | None = None
     p_adjusted: float | None = None
     replicates: bool | None = None
-    """These three are None if it was not tested."""
+    """These three are None if it was not tested. So is the last for a linked pair that passes as an interaction."""
     note: str | None = None
     """Why it was not tested, or what to bear in mind."""
     replication: Replication | None = None
+
+    @property
+    def passes_but_is_linked(self) -> bool:
+        return self.replicates is None and is_significant(self.p_adjusted)
 
 
 @dataclass(frozen=True)
@@ -139,6 +143,8 @@ class Outcome:
     p_value: float | None = None
     """Of the association, unless only the interaction is tested."""
     interaction_p: float | None = None
+    linked: bool = False
+    """Its interaction was tested, but one untyped variant could pass for that in both cohorts."""
 
     def status(self, tests: int = 1) -> Status:
         """Every test that it rests on must pass, after correction for so many replications."""
@@ -151,7 +157,7 @@ class Outcome:
 def outcome_of(result: Record, record: ReplicationRecord) -> Outcome:
     """One factor's main effect can make a model replicate, so a claimed interaction must replicate as well."""
     if isinstance(record, OfLeaders):
-        return _of_best(record)
+        return _of_best(result, record)
     factors, test = list(record.factors), record.replication
     is_claimed = set(factors) == set(result.verdict.interaction or ())
     outcome = Outcome(factors, "association and interaction" if is_claimed else "association")
@@ -160,10 +166,21 @@ def outcome_of(result: Record, record: ReplicationRecord) -> Outcome:
     return Outcome(factors, outcome.tested, test, test.p_value, test.directed_interaction_p)
 
 
-def _of_best(record: OfLeaders) -> Outcome:
+def is_linked(result: Record, factors: list[str]) -> bool:
+    test = result.test_of(factors)
+    is_listed = any(pair.linked and pair.factors == factors for pair in result.interactions)
+    return is_listed or bool(test and test.may_tag_one_variant)
+
+
+def is_of_another_phenotype(result: Record, test: Replication) -> bool:
+    return test.phenotype.casefold() != result.data.phenotype.casefold()
+
+
+def _of_best(result: Record, record: OfLeaders) -> Outcome:
     best = min(record.models, key=lambda model: (model.p_value is None, model.p_value or 0))
     if best.replication is None or best.p_value is None:
         return Outcome(best.factors, record.tested)
     interaction_p = best.p_value if record.tested == "interaction" else best.replication.directed_interaction_p
     adjusted = bonferroni(interaction_p, len(record.models))
-    return Outcome(best.factors, record.tested, best.replication, best.p_adjusted, adjusted)
+    linked = record.tested == "interaction" and is_linked(result, best.factors)
+    return Outcome(best.factors, record.tested, best.replication, best.p_adjusted, adjusted, linked)

@@ -43,7 +43,9 @@ def gather(tmp_path, monkeypatch, capsys):
             result.save(f"{name}.json")
         for name, test in (replications or {}).items():
             result = results[name]
-            if isinstance(test, list):
+            if isinstance(test, OfLeaders | OfOneModel):
+                record = replace(test, result_digest=digest_of(result))
+            elif isinstance(test, list):
                 record = OfLeaders("association", test, [], result.account, digest_of(result))
             else:
                 record = OfOneModel(
@@ -123,6 +125,32 @@ def test_replications_are_corrected_for_the_rows_that_have_one(gather):
     assert table.replication.dropna().tolist() == outcomes
     assert table.loc["e", ["replication_interaction_p", "replication_interaction_p_across"]].tolist() == [0.02, 0.1]
     assert table.loc["d", ["replication_p", "replication_samples", "replication_effect"]].tolist() == [0.008, 101, 2.25]
+
+
+def test_only_the_row_s_own_finding_gets_a_bare_replicates(gather):
+    claim, plain, test = interacting(0.002, 1e-9), associated(0.002), replicated(1e-9, 1e-9)
+    search = InteractionSearch(190, [0.5] * 999)
+    linked = replace(plain, interactions=[InteractingPair(PAIR, 1e-9, 0.004, True)], interaction_search=search)
+    single = OfOneModel({"rs1": "rs1"}, test, [], plain.account)
+    pairs = OfLeaders("interaction", [ModelTest(PAIR, 1, 0.002, PAIR, 1e-9, 1e-9, True, None, test)], [], plain.account)
+    rows = {
+        "a": (claim, test, "replicates"),
+        "b": (claim, pairs.models, "association replicates"),
+        "c": (claim, pairs, "interaction replicates"),
+        "d": (plain, single, "another model replicates"),
+        "e": (plain, replace(single, replication=replicated(0.5)), "another model does not replicate"),
+        "f": (linked, pairs, "linked pair, no evidence of interaction"),
+    }
+    results, replications, cells = ({name: row[at] for name, row in rows.items()} for at in range(3))
+    assert gather(results, replications)[0].replication.to_dict() == cells
+
+
+def test_a_replication_of_another_phenotype_is_pointed_out(gather):
+    result = associated(0.002)
+    for name in (result.data.phenotype, "height"):
+        table, printed = gather({"a": result}, {"a": replace(replicated(0.01), phenotype=name)})
+        assert table.iloc[0, 8:10].to_dict() == {"replication": "replicates", "replication_phenotype": name}
+        assert ("Repl. phenotype" in printed) == ("its replication is of" in printed) == (name == "height")
 
 
 def test_kinds_are_told_by_content_and_names_stay_text(gather, tmp_path):

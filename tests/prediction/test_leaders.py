@@ -12,6 +12,7 @@ from scipy import stats
 import mdr_plugin
 from mdr_plugin import InputError, UsageError, predict, run, wrap
 from mdr_plugin.cli import main
+from mdr_plugin.outputs.replication_section import section_of
 from mdr_plugin.outputs.tables import top_list
 from mdr_plugin.prediction.outputs import summarise
 
@@ -106,7 +107,12 @@ def test_a_linked_pair_is_pointed_out(found, second):
 
     result = replace(found, models=list(map(linked, found.models)))
     assert predict(found, second, top=1, interactions=True).models[0].note is None
-    assert "Its variants are linked" in summarise(predict(result, second, top=1, interactions=True))
+    leaders = predict(result, second, top=1, interactions=True)
+    assert "Its variants are linked" in summarise(leaders)
+    assert (leaders.models[0].p_adjusted < 0.05, leaders.models[0].replicates) == (True, None)
+    for text in (summarise(leaders), section_of(result, leaders).outcome):
+        assert "replicates for 0 of" in text
+        assert "leaves out 1 linked pair" in text
 
 
 @pytest.mark.parametrize("interactions", [False, True])
