@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import cast
+from typing import NamedTuple, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,6 +21,7 @@ from mdr_plugin.prediction.matching import MatchedModel, Matcher
 from mdr_plugin.prediction.namesakes import are_same_people, namesakes_in
 from mdr_plugin.prediction.quiet import quietly
 from mdr_plugin.prediction.subsets import Mask
+from mdr_plugin.prediction.twins import twins_in
 from mdr_plugin.readers.assemble import read_dataset, read_ids
 from mdr_plugin.readers.formats.pack_file import is_pack, read_pack
 from mdr_plugin.readers.options import ReadOptions
@@ -34,26 +35,56 @@ _OF_CALLS = "format", "id_name", "missing_code", "autosomes", "sample", "hard_ca
 _REMEDY = "Give the pack or the genotype file that the result was made from."
 
 
+class Recognised(NamedTuple):
+    known: Mask
+    copies: Mask
+    """Those of the known who are in the cohort under another ID as well."""
+    by_calls: bool = False
+    """They were looked for whatever their IDs."""
+
+
 @dataclass(frozen=True)
 class Discovery:
     dataset: Dataset
     analysed: Mask
+    paths: Sequence[Path] = ()
+    """Of genotype files, from which only some variants were read."""
 
-    def among(self, cohort: Dataset) -> Mask:
-        """Tell which of a cohort's samples were analysed: those with the ID of one, and its calls."""
-        rows = namesakes_in(ids_of(self.dataset), cohort)
-        known = (rows >= 0) & self.analysed[rows]
-        if known.any():
-            known[known] = are_same_people(cohort, np.flatnonzero(known), self.dataset, rows[known])
-        return known
+    def among(self, cohort: Dataset) -> Recognised:
+        """Tell which of a cohort's samples were analysed. With the ID of one, it takes fewer calls to tell."""
+        everyone = np.arange(len(cohort.sample_ids))
+        twins = twins_in(cohort, everyone, self.dataset, np.flatnonzero(self.analysed))
+        try:
+            rows = namesakes_in(ids_of(self.dataset), cohort)
+        except InputError:
+            if twins is None:
+                raise
+            rows = np.full(len(everyone), -1)
+        named = (rows >= 0) & self.analysed[rows]
+        if named.any():
+            named[named] = are_same_people(cohort, np.flatnonzero(named), self.dataset, rows[named])
+        copies = np.zeros_like(named)
+        if twins is None:
+            return Recognised(named, copies)
+        renamed = np.flatnonzero((twins >= 0) & ~named)
+        copies[renamed] = True
+        people, firsts = np.unique(twins[renamed], return_index=True)
+        copies[renamed[firsts]] = np.isin(people, rows[named])
+        return Recognised(named | (twins >= 0), copies, True)
 
 
 def read_discovery(
-    result: Result, paths: Sequence[Path], factors: Sequence[Factor], readers: Sequence[Reader]
+    result: Result,
+    paths: Sequence[Path],
+    factors: Sequence[Factor],
+    readers: Sequence[Reader],
+    sought: Sequence[Factor] = (),
 ) -> Discovery:
-    """Of genotype files, read just these variants and the background."""
+    """Of genotype files, read just these variants, and a background that holds those that are `sought`."""
     with quietly():
-        return _of_pack(result, paths[0]) if is_pack(paths[0]) else _of_files(result, paths, factors, readers)
+        if is_pack(paths[0]):
+            return _of_pack(result, paths[0])
+        return _of_files(result, paths, factors, readers, sought)
 
 
 def _of_pack(result: Result, path: Path) -> Discovery:
@@ -73,13 +104,19 @@ def _has_its_data(result: Result, pack: Dataset) -> bool:
     return False
 
 
-def _of_files(result: Result, paths: Sequence[Path], factors: Sequence[Factor], readers: Sequence[Reader]) -> Discovery:
+def _of_files(
+    result: Result,
+    paths: Sequence[Path],
+    factors: Sequence[Factor],
+    readers: Sequence[Reader],
+    sought: Sequence[Factor],
+) -> Discovery:
     if result.roster is None:
         raise InputError(
             f"A result of 0.1.0 does not record who was analysed, so --discovery {paths[0]} cannot tell. Give its pack."
         )
     variants, data = [factor for factor in factors if factor.kind == "variant"], result.data
-    fitted = Fitted(variants, data.phenotype, data.case, [], None, result.account.options)
+    fitted = Fitted(variants, data.phenotype, data.case, [], None, result.account.options, sought=sought)
     dataset = read_dataset(paths, _reading(result), readers, False, fitted)
     origin = roster.origin_of(dataset)
     if origin.cohort != result.roster.cohort:
@@ -87,7 +124,7 @@ def _of_files(result: Result, paths: Sequence[Path], factors: Sequence[Factor], 
     analysed = roster.are_members(origin, result.roster.members)
     if not could_be_fitted(result, _models_in(dataset, result, variants), analysed):
         raise InputError(f"--discovery {paths[0]} is not this result's file: it has other calls. {_REMEDY}")
-    return Discovery(dataset, analysed)
+    return Discovery(dataset, analysed, paths)
 
 
 def _models_in(dataset: Dataset, result: Result, variants: Sequence[Factor]) -> list[MatchedModel]:

@@ -4,19 +4,18 @@ Only whether a call is heterozygous is compared, since no choice of allele or st
 """
 
 import math
+from collections import Counter
 from collections.abc import Iterator
 from itertools import islice
 
 import numpy as np
-from numpy.typing import NDArray
 
 from mdr_plugin.core.contingency import Floats
-from mdr_plugin.core.dataset import MISSING, Dataset, Factor, unpack
+from mdr_plugin.core.dataset import MISSING, Dataset, unpack
 from mdr_plugin.core.errors import InputError
 from mdr_plugin.prediction.subsets import Mask, Rows
+from mdr_plugin.prediction.twins import Packed, shared_variants
 from mdr_plugin.readers.samples.ids import Ids, ids_of, join
-
-_Packed = NDArray[np.uint8]
 
 _MOST_VARIANTS = 512
 _MOST_STRANGERS = 256
@@ -34,13 +33,28 @@ _FALSE_MATCH = 1e-3
 def namesakes_in(discovery: Ids, cohort: Dataset) -> Rows:
     """Return the row of each sample's namesake, or -1."""
     try:
-        return join(ids_of(cohort), discovery).rows
+        rows = join(ids_of(cohort), discovery).rows
     except InputError as fault:
         # The join's own message quotes IDs, and this one goes into reports.
         raise InputError(
             "This cohort's IDs resemble the discovery's, but cannot be paired with them, so discovery samples may be "
             "among those tested. Spell the IDs alike in both, or leave any such samples out with --remove."
         ) from fault
+    plain = list(map(_unjoined, discovery.individuals))
+    counts = Counter(plain)
+    row_of = {name: row for row, name in enumerate(plain) if counts[name] == 1}
+    for sample in np.flatnonzero(rows < 0).tolist():
+        own = cohort.sample_ids[sample]
+        # The very same ID was passed over for its other family.
+        if (row := row_of.get(_unjoined(own))) is not None and own != discovery.individuals[row]:
+            rows[sample] = row
+    return rows
+
+
+def _unjoined(name: str) -> str:
+    """PLINK writes S1 as S1_S1 or 0_S1 where it has no family."""
+    half = name[: len(name) // 2]
+    return half if name == f"{half}_{half}" else name.removeprefix("0_")
 
 
 def are_same_people(cohort: Dataset, rows: Rows, discovery: Dataset, namesakes: Rows) -> Mask:
@@ -75,32 +89,19 @@ def _evidence(cohort: Dataset, rows: Rows, discovery: Dataset, namesakes: Rows) 
     return np.concatenate(blocks)
 
 
-def _states(packed: _Packed, samples: Rows) -> Floats:
+def _states(packed: Packed, samples: Rows) -> Floats:
     """Return a row for each variant's heterozygotes, and then one for each one's homozygotes."""
     calls = (packed[:, samples // 4] >> (2 * (samples % 4))) & 3
     return np.vstack([calls == 1, calls % 2 == 0]).astype(float)
 
 
-def _shared(cohort: Dataset, discovery: Dataset) -> Iterator[tuple[_Packed, _Packed, float]]:
-    """Yield each telling variant's calls in both, and its share of heterozygotes. Go by name, and else by position."""
-    here = list(_variants(cohort))
-    keys = {key for factor, _ in here for key in _keys(factor)}
-    there = {key: row for factor, row in _variants(discovery) for key in _keys(factor) if key in keys}
+def _shared(cohort: Dataset, discovery: Dataset) -> Iterator[tuple[Packed, Packed, float]]:
+    """Yield each telling variant's calls in both, and its share of heterozygotes."""
+    shared = list(shared_variants(cohort, discovery))
     # Neighbours tell less than variants that are far apart.
-    for index in np.random.default_rng(0).permutation(len(here)).tolist():
-        factor, now = here[index]
-        if (then := next((there[key] for key in _keys(factor) if key in there), None)) is not None:
-            calls = unpack(then, len(discovery.sample_ids))
-            share = int((calls == 1).sum()) / max(1, int((calls != MISSING).sum()))
-            if _FEWEST_HETEROZYGOTES <= share <= 1 - _FEWEST_HETEROZYGOTES:
-                yield now, then, share
-
-
-def _variants(dataset: Dataset) -> Iterator[tuple[Factor, _Packed]]:
-    yield from (entry for entry in zip(dataset.factors, dataset.packed, strict=True) if entry[0].kind == "variant")
-    if background := dataset.background:
-        yield from zip(background.factors, background.packed, strict=True)
-
-
-def _keys(factor: Factor) -> list[object]:
-    return [factor.name, (factor.chromosome, factor.position)] if factor.position else [factor.name]
+    for index in np.random.default_rng(0).permutation(len(shared)).tolist():
+        _, now, then = shared[index]
+        calls = unpack(then, len(discovery.sample_ids))
+        share = int((calls == 1).sum()) / max(1, int((calls != MISSING).sum()))
+        if _FEWEST_HETEROZYGOTES <= share <= 1 - _FEWEST_HETEROZYGOTES:
+            yield now, then, share

@@ -10,10 +10,12 @@ from mdr_plugin.core.dataset import Dataset, Factor
 from mdr_plugin.core.errors import InputError
 from mdr_plugin.host.host import Host
 from mdr_plugin.inference.components import component_names
+from mdr_plugin.inference.kinship.panel import Panel
 from mdr_plugin.plugins.options import build, names_of
 from mdr_plugin.prediction.discovery import Discovery
 from mdr_plugin.prediction.quiet import quietly
 from mdr_plugin.readers.options import ReadOptions
+from mdr_plugin.readers.samples.covariates import AbsentColumnError
 from mdr_plugin.readers.samples.roles import Fitted
 from mdr_plugin.result import Result
 
@@ -48,7 +50,8 @@ class Source:
         computed = component_names(build(ReadOptions, {"pcs": self.options.get("pcs")}).pcs or 0)
         covariates = [name for name in facts.covariates if name.upper() not in computed]
         columns = facts.phenotype, facts.case, covariates, facts.strata
-        fitted = Fitted(self.factors, *columns, self.result.account.options, facts.time, facts.matched)
+        sought = Panel(self.discovery.dataset).factors if self.discovery else ()
+        fitted = Fitted(self.factors, *columns, self.result.account.options, facts.time, facts.matched, sought)
         reading = {**self.options, "factor": exposures}
         try:
             if hasattr(self.data, "shape"):
@@ -56,12 +59,11 @@ class Source:
             else:
                 paths, background = api.as_paths(self.data), self.kinship != "none" or self.discovery is not None
                 dataset = api.read_with(self.host, paths, reading, False, fitted, background)
-        except InputError as fault:
+        except AbsentColumnError as fault:
             # An absent exposure stops the reading before any call is decoded, but concerns only the models with it.
-            absent = [name for name in exposures if str(fault).startswith(f"--factor names the column {name!r}")]
-            if not absent:
+            if fault.option != "--factor" or fault.column not in exposures:
                 raise
-            return replace(self, factors=[factor for factor in self.factors if factor.name not in absent]).read()
+            return replace(self, factors=[factor for factor in self.factors if factor.name != fault.column]).read()
         if "case" not in self.options:
             _check_case(self.result, dataset)
         return dataset

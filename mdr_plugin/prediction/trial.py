@@ -5,6 +5,7 @@ model is fitted to both, and the tested terms are 0 among the discovery samples.
 their residuals. No term of the model may be fitted to them: it would take up just the noise that must be allowed for.
 """
 
+import logging
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
@@ -18,11 +19,13 @@ from mdr_plugin.core.dataset import MISSING, Covariate, Dataset
 from mdr_plugin.core.errors import InputError
 from mdr_plugin.inference.adjustment import phenotype_of
 from mdr_plugin.inference.cells import Codes
+from mdr_plugin.prediction.discovery import Recognised
 from mdr_plugin.prediction.matching import MatchedModel
 from mdr_plugin.prediction.overlap import overlap
 from mdr_plugin.prediction.reading import Source
 from mdr_plugin.prediction.relatives import related_to_first
 from mdr_plugin.prediction.subsets import Mask, Rows, among, columns_of, comparable, complete
+from mdr_plugin.prediction.twins import twins_in
 from mdr_plugin.readers.grm.files import find_grm, read_grm_ids
 from mdr_plugin.readers.samples.ids import ids_of, join
 from mdr_plugin.readers.samples.matched_sets import in_useless_sets
@@ -30,6 +33,11 @@ from mdr_plugin.result.naming import is_rank_normal
 
 _MOST_LEFT_OUT = 0.5
 """Where more have close relatives in the discovery, the others have distant ones."""
+_UNCHECKED = (
+    "Too few variants are shared with the discovery's data, or those are not at hand, to recognise its samples by "
+    "their calls. It is assumed that none of them is tested under another ID."
+)
+_logger = logging.getLogger("mdr_plugin")
 
 
 @dataclass(frozen=True)
@@ -77,11 +85,15 @@ def trial_of(source: Source, models: Sequence[MatchedModel]) -> Trial:
         others = "".join(f", and {column.name}" for column in (cohort.sets, cohort.times) if column)
         raise InputError(f"No sample has both the phenotype and every covariate{others}.")
     seen = overlap(source, models, known)
-    fresh = comparable(cohort, known & ~seen.known)
-    tested = fresh if fresh.any() else _in_sets(cohort, known)
-    holds_discovery, joint, relatives, both = seen.hidden or not fresh.any(), None, 0, None
-    if source.kinship != "none" and not holds_discovery and _varies(cohort, tested):
-        both = _with_discovery(source, cohort, seen.known)
+    found, joint, relatives, both = seen.found, None, 0, None
+    fresh = comparable(cohort, known & ~found.known)
+    if source.kinship != "none" and not seen.hidden and fresh.any() and _varies(cohort, fresh):
+        both = _with_discovery(source, cohort, found)
+        found = _with_twins(found, both)
+        fresh = comparable(cohort, known & ~found.known)
+    tested, holds_discovery = fresh if fresh.any() else _in_sets(cohort, known), seen.hidden or not fresh.any()
+    if holds_discovery or not _varies(cohort, tested):
+        both = None
     if both and both.discovery.any():
         _check_grm(source.kinship, both)
         given = _with_values(both, cohort, tested)
@@ -90,7 +102,10 @@ def trial_of(source: Source, models: Sequence[MatchedModel]) -> Trial:
         joint = _joint(source, both, given, tested, cohort) if given.any() else None
     dataset = joint or _alone(source, cohort, tested)
     lacks_discovery = both is not None and not both.discovery.any() and _may_share_a_file(source, cohort)
-    left_out = int((known & seen.known).sum())
+    left_out = int((known & found.known).sum())
+    if not found.by_calls and not holds_discovery:
+        _logger.info("%s", _UNCHECKED)
+        dataset = replace(dataset, account=replace(dataset.account, notes=[*dataset.account.notes, _UNCHECKED]))
     return Trial(dataset, tested, holds_discovery, left_out, relatives, lacks_discovery, seen.warnings)
 
 
@@ -125,24 +140,34 @@ def _may_share_a_file(source: Source, cohort: Dataset) -> bool:
     return _is_own_file(source, cohort) or bool(source.discovery and has_room and not source.has_lists)
 
 
-def _with_discovery(source: Source, cohort: Dataset, recognised: Mask) -> _Both:
-    """Add the discovery samples that `--keep` or `--remove` left out to those that were `recognised`."""
+def _with_discovery(source: Source, cohort: Dataset, found: Recognised) -> _Both:
+    """Add the discovery samples that `--keep` or `--remove` left out to those that were `found`. Each counts once."""
+    recognised = found.known & ~found.copies
     is_short = (source.discovery or _is_own_file(source, cohort)) and recognised.sum() < source.result.data.samples
     if is_short and (everyone := source.read_everyone()):
         wider = roster.origin_of(everyone)
         order = np.argsort(wider.places)
         rows = order[np.searchsorted(wider.places[order], roster.origin_of(cohort).places)]
-        discovery = _discovery_among(source, everyone)
-        discovery[rows] = recognised
-        return _Both(everyone, rows, discovery)
+        discovery, copies, _ = _discovery_among(source, everyone)
+        discovery[rows] = found.known
+        return _Both(everyone, rows, discovery & ~copies)
     return _Both(cohort, np.arange(len(recognised)), recognised)
 
 
-def _discovery_among(source: Source, dataset: Dataset) -> Mask:
+def _discovery_among(source: Source, dataset: Dataset) -> Recognised:
     if source.discovery:
         return source.discovery.among(dataset)
     assert source.result.roster
-    return roster.are_members(roster.origin_of(dataset), source.result.roster.members)
+    members = roster.are_members(roster.origin_of(dataset), source.result.roster.members)
+    return Recognised(members, np.zeros_like(members))
+
+
+def _with_twins(found: Recognised, both: _Both) -> Recognised:
+    """Add those with the calls of a discovery sample of their own file. No mixed model can allow for them."""
+    if found.by_calls or not both.discovery.any():
+        return found
+    twins = twins_in(both.dataset, both.cohort, both.dataset, np.flatnonzero(both.discovery))
+    return found if twins is None else found._replace(known=found.known | (twins >= 0), by_calls=True)
 
 
 def _check_grm(kinship: str, both: _Both) -> None:

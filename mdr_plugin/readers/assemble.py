@@ -188,7 +188,7 @@ def assemble(
     def collected(autosomes: int | None) -> Collector | None:
         selection.start(autosomes)
         if background:
-            selection.start_draw(len(files), len(people.kept), people.sex)
+            selection.start_draw(len(files), len(people.kept), people.sex, fitted.sought if fitted else ())
         collector = Collector(selection, options, len(people.kept), people.sex, keep_uniform=bool(fitted))
         starts = []
         for file in files:

@@ -45,6 +45,7 @@ class Panel:
         places = [(factors[index].chromosome or "", factors[index].position or 0, index) for index in drawn]
         order = sorted(range(min(len(drawn), MOST_VARIANTS)), key=places.__getitem__)
         self._rows = [row(drawn[place]) for place in order]
+        self.factors = [factors[drawn[place]] for place in order]
         self.chromosomes = np.array([places[place][0] for place in order])
         self.positions = np.array([places[place][1] for place in order])
         self.counts = np.array(counts).reshape(-1, 3)[order]

@@ -20,6 +20,11 @@ SampleColumn = tuple[SampleTable, str]
 """A column, and the table that has it."""
 
 
+class AbsentColumnError(InputError):
+    option: str
+    column: str
+
+
 class Exposure(NamedTuple):
     factor: Factor
     calls: Calls
@@ -51,7 +56,11 @@ def _expand(sample_tables: Sequence[SampleTable], name: str, option: str) -> lis
         f"{sample_table.source} has {listing(sample_table.samples.columns, 12) or 'none'}"
         for sample_table in sample_tables
     )
-    raise InputError(f"{option} names the column {name!r}, which no file has: {have}. Check the name and --covar.")
+    fault = AbsentColumnError(
+        f"{option} names the column {name!r}, which no file has: {have}. Check the name and --covar."
+    )
+    fault.option, fault.column = option, name
+    raise fault
 
 
 def read_covariate(

@@ -93,6 +93,8 @@ class Fitted:
     options: Mapping[str, Any]
     time: str | None = None
     matched: str | None = None
+    sought: Sequence[Factor] = ()
+    """Variants that the background should hold too, so that the samples can be compared with another cohort's."""
 
     def is_its_phenotype(self, name: str, packed: Account | None = None) -> bool:
         """Is a genotype file's own phenotype this one? PLINK's names for the column say nothing of what it holds."""

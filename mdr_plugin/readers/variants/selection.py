@@ -98,10 +98,11 @@ class Selection(Request):
         self.draw: Draw | None = None
         del self._journal.notes[self._earlier_notes :]
 
-    def start_draw(self, files: int, samples: int, sex: Sex | None) -> None:
+    def start_draw(self, files: int, samples: int, sex: Sex | None, sought: Sequence[Factor] = ()) -> None:
         """Keep a background, if variants can be left out that the user has nothing against."""
         if self._spans or self._extract or self._only is not None:
-            self.draw, self.background = Draw(self.chromosome, self._name, samples, sex), -(-MOST_VARIANTS // files)
+            self.draw = Draw(self.chromosome, self._name, samples, sex, sought)
+            self.background = -(-MOST_VARIANTS // files)
 
     def start_file(self, source: str) -> None:
         self._source, self._in_file = source, set()
