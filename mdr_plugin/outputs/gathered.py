@@ -25,6 +25,7 @@ _MARKS = {"_mqc.json": b"Bonferroni", ".tsv": b"analysis\tverdict\t"}
 """What the start of each of our files holds. A run's own row, or a table of phenotypes, may have the same name."""
 SUFFIXES = tuple(_MARKS)
 _WIDTH = 100
+_MOST_WARNINGS = 5
 
 
 def _column(title: str, description: str, **style: object) -> dict[str, object]:
@@ -189,9 +190,11 @@ def refuse_other_files(prefix: Path) -> None:
 def write_gathered(table: Gathered, prefix: Path) -> None:
     rows = table.rows.values()
     headers = {key: header for key, header in _HEADERS.items() if any(row.get(key) is not None for row in rows)}
+    shown, rest = table.warnings[:_MOST_WARNINGS], len(table.warnings) - _MOST_WARNINGS
+    words = [*_correction(table), *shown, *[f"mdr gather printed {rest:,} more warnings."] * (rest > 0)]
     with changed_together():
         # MultiQC would draw a long table as violins, which show no names or verdicts.
-        write_table(table.rows, headers, named(prefix, "_mqc.json"), " ".join(_correction(table)), no_violin=True)
+        write_table(table.rows, headers, named(prefix, "_mqc.json"), " ".join(words), no_violin=True)
         lines = ([name, *map(row.get, _HEADERS)] for name, row in table.rows.items())
         write_tsv(named(prefix, ".tsv"), ["analysis", *_HEADERS], lines)
 

@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import replace
+from pathlib import Path
 
 import pandas as pd
 import pytest
@@ -82,6 +83,7 @@ def test_too_few_permutations_are_never_called_not_significant(gather):
     table, printed = gather(results | {"c": associated(2 / 120, permutations=119)})
     assert table.verdict.tolist() == ["too few permutations", "too few permutations", "significant"]
     assert "at least --permutations 119;" in printed
+    assert "at least --permutations 119;" in Path("out/all_mqc.json").read_text()
 
 
 def test_sampled_models_cannot_reach_beyond_a_thousand_permutations():
