@@ -206,7 +206,7 @@ def test_a_few_genes_are_refused():
 @pytest.mark.parametrize(
     ("count", "message"),
     [
-        (0, "from 1 to 100"),
+        (-1, "from 1 to 100"),
         (101, "from 1 to 100"),
         (41, "needs 410 samples"),
         (20, "needs 500 common.*ask for up to 1"),
