@@ -68,6 +68,14 @@ def write_table(path: Path, variants: int) -> Path:
     return path
 
 
+def write_bgen(prefix: Path, variants: int) -> Path:
+    """Write imputed genotypes, a third of them uncertain."""
+    design = ["--format", "bgen", "--model", "null", "--variants", variants, "--cases", SAMPLES // 2]
+    command = [sys.executable, "-m", "mdr_plugin", "simulate", *design, "--controls", SAMPLES // 2, "--out", prefix]
+    subprocess.run(list(map(str, command)), check=True, capture_output=True)
+    return prefix.with_suffix(".chr1.bgen")
+
+
 def read_with_mdr(path: Path) -> None:
     read_dataset([path], ReadOptions(), [reader() for reader in BUILT_IN], need_phenotype=False)
 
@@ -85,6 +93,13 @@ def read_with_cyvcf2(path: Path) -> None:
 
     for record in VCF(str(path)):
         record.genotype.array()
+
+
+def read_with_bgen(path: Path) -> object:
+    from bgen import BgenReader
+
+    with BgenReader(str(path), delay_parsing=True) as file:
+        return [variant.alt_dosage.round().astype(np.uint8) for variant in file]
 
 
 def time_ratio(ours: Callable[[Path], object], theirs: Callable[[Path], object], path: Path) -> float:
@@ -107,6 +122,7 @@ def measure(folder: Path) -> list[tuple[str, float, str]]:
     """Return a label, a ratio and its target for each of reading's figures."""
     bed, vcf = write_bed(folder / "reading", SAMPLES, 50_000), write_vcf(folder / "reading.vcf", 10_000)
     deep = write_vcf(folder / "depths.vcf", 5000, with_depth=True)
+    bgen = write_bgen(folder / "imputed", 10_000)
     table = write_table(folder / "reading.csv", 50_000)
     million, few = write_bed(folder / "million", 500, 1_000_000), write_bed(folder / "few", 500, 5000)
     extract = folder / "extract.txt"
@@ -121,9 +137,11 @@ def measure(folder: Path) -> list[tuple[str, float, str]]:
         ("reading .bed, over bed-reader's time", over(read_with_bed_reader, bed), "at most 2"),
         ("reading .vcf.gz, over a bare cyvcf2 loop's time", over(read_with_cyvcf2, vcf), "at most 1.5"),
         ("the same, with a depth beside each call", over(read_with_cyvcf2, deep), "at most 1.5"),
+        ("reading BGEN, over a bare loop of the bgen library's time", over(read_with_bgen, bgen), "none"),
         (f"reading .bed, 2,000 x 50,000: {allowance}", of_allowance(bed, SAMPLES * 50_000), "at most 1"),
         (f"reading .bed, 500 x 1,000,000: {allowance}", of_allowance(million, 500 * 1_000_000), "at most 1"),
         (f"reading .vcf.gz, 2,000 x 10,000: {allowance}", of_allowance(vcf, SAMPLES * 10_000), "at most 1"),
+        (f"reading BGEN, 2,000 x 10,000: {allowance}", of_allowance(bgen, SAMPLES * 10_000), "at most 1"),
         (f"reading .csv, 2,000 x 50,000: {allowance}", of_allowance(table, SAMPLES * 50_000), "at most 1"),
         (
             "taking 5,000 variants from a million, peak memory over a file of 5,000",
