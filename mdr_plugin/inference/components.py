@@ -97,7 +97,8 @@ def _refuse_too_few(panel: Panel, variants: Indices, count: int) -> None:
         raise InputError(
             f"--pcs {count} needs {needed:,} common autosomal variants that are not in LD, but there are "
             f"{len(variants):,}. Components of so few would take up the searched variants' own effects. Give the whole "
-            f"genotype file and choose variants with --extract or --region, {fewer}or {_ELSEWHERE}."
+            f"genotype file and choose variants with --extract or --region, {fewer}or {_ELSEWHERE}. "
+            "To go without, give --pcs 0."
         )
     places = zip(panel.chromosomes.tolist(), (panel.positions // _MEGABASE).tolist(), strict=True)
     megabases = len(set(places))

@@ -102,6 +102,8 @@ class Request:
     missing_codes: Sequence[str] = ()
     background: int = 0
     """About how many variants that are not wanted this file should `offer`, if it cannot ask `draws` of them all."""
+    males: NDArray[np.bool_] | None = None
+    """Which of this file's samples some column, perhaps of another file, shows to be male."""
 
     def wants(self, variant: Variant) -> bool:
         """Say whether a variant's calls are needed. If not, it is now counted as left out: do not yield it."""

@@ -186,6 +186,7 @@ def assemble(
             columns = people.kept if file is files[0] else _places(ids, own_ids)[people.kept]
             starts.append(len(collector.variants))
             selection.start_file(str(file.path))
+            selection.males = people.sex.males_at(columns, len(own.ids)) if people.sex else None
             if selection.draw:
                 selection.draw.start_file(columns, len(own.ids), file.reader.name)
             with _blaming(file):

@@ -32,7 +32,12 @@ def analysisOf(row, shared, settings, folder) {
         analysis.for_plink = forPlink(cohort, settings.filters, "${row.where}, genotypes")
         // PLINK would blank the zeros of a covariate, and recode the status, so only its genotypes and IDs are used.
         def own = analysis.for_plink.sources.first().findAll { path -> path.name =~ /\.(fam|psam|sample)(\.zst)?$/ }
-        cohort.words = without(cohort.words, ['--sample', '--format']) + own.collectMany { path -> ['--sample-columns', path.name] }
+        def update = settings.filters.find { word -> word in ['--update-ids', '--update-sex'] }
+        if (own && update) {
+            error("${row.where}: ${update} in --qc_args would not reach the analysis, which reads ${own.first().name}. Update that file first.")
+        }
+        def columns = '--sample-columns' in cohort.words ? [] : own.collectMany { path -> ['--sample-columns', path.name] }
+        cohort.words = without(cohort.words, ['--sample', '--format']) + columns
         cohort.files = (cohort.files + own).unique()
         // These give the samples of a VCF other IDs, which cannot be checked until PLINK has run.
         if (!own && settings.filters.any { word -> word in ['--id-delim', '--idspace-to', '--update-ids'] }) {

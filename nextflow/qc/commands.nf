@@ -1,25 +1,7 @@
 // The commands of QC. Tasks run them on staged files, and the report prints them with the user's own paths.
 
 include { joinWords ; valuesOf ; without } from '../checks/words'
-
-def formatOf(path) {
-    path.name.replaceFirst(/\.(b?gz|zst)$/, '').tokenize('.').last()
-}
-
-// Half calls and the alleles of a BGEN are taken as `mdr` takes them.
-def inputWords(source, original) {
-    def traits = source.traits ?: []
-    // PLINK cannot import the dosages of a record with three alleles.
-    def fields = traits.containsAll(['GT', 'multiallelic']) ? [] : ['DS', 'GP'].findAll { field -> field in traits }
-    def dosage = fields.take(1).collect { field -> "dosage=${field}".toString() }
-    def modifiers = [vcf: dosage + ['--vcf-half-call', 'missing'], bcf: dosage + ['--vcf-half-call', 'missing'], bgen: ['ref-unknown']]
-    source.files
-        .findAll { path -> !(path.extension in ['tbi', 'csi', 'bgi']) }
-        .collectMany { path ->
-            def place = original ? path.toAbsolutePath().normalize().toUriString() : './' + path.name
-            ['--' + formatOf(path), place] + modifiers.getOrDefault(formatOf(path), [])
-        }
-}
+include { formatOf ; inputOf             } from './inputs'
 
 // Without --lax-chrx-import, newer releases of PLINK 2 refuse a chrX whose samples have no sexes.
 def lenientWords() {
@@ -42,13 +24,14 @@ def speciesWords(source) {
 }
 
 def probeFlags(source) {
-    [format: formatOf(source.files.first()), input: joinWords(inputWords(source, false) + lenientWords())]
+    def (first, words) = inputOf(source, false)
+    [format: formatOf(source.files.first()), first: first, input: joinWords(words + lenientWords())]
 }
 
 // Returns the commands that must come first, and the words with which PLINK then sees the calls that `mdr` will make.
 def reading(source, original) {
     def own = source.filters
-    def words = inputWords(source, original)
+    def (first, words) = inputOf(source, original)
     def settings = lenientWords().findAll { word -> !(word in own) } + speciesWords(source)
     // PLINK's own threshold of 0.1 would leave many calls missing, and it takes none as high as 0.5.
     def threshold = ['--hard-call-threshold', [(source.cohort.threshold ?: '0.5').toBigDecimal(), 0.49999].min().toPlainString()]
@@ -58,7 +41,7 @@ def reading(source, original) {
         return [[plink(words + lenientWords() + speciesWords(source) + speciesOf(own) + threshold + ['--make-pgen'], called)], ['--pfile', called] + settings]
     }
     def is_imputed = '--bgen' in words || words.any { word -> word.startsWith('dosage=') }
-    [[], words + settings + (is_imputed && !('--hard-call-threshold' in own) ? threshold : [])]
+    [first, words + settings + (is_imputed && !('--hard-call-threshold' in own) ? threshold : [])]
 }
 
 // Those of the user's filters that say what the chromosomes' names mean.

@@ -39,12 +39,14 @@ def qcStep(sources, kept) {
         rowsOf(outputOf(kept.first().qc, 'psam')),
         'other filters',
     )
+    def founders = numberIn(logs[sources.indexOf(kept.first())], /(\d+) founders?\) loaded/)
+    def among = founders < samples.read && !('--nonfounders' in filters) ? " among the founders, who were ${founders} of the samples read" : ''
     def variants = tally(
         [sources, logs].transpose().sum { source, text -> variantsRead(source, text) },
         [
             "missing calls, ${quoted.call(['--geno'])}": removed.call('missing'),
-            "Hardy-Weinberg test, ${quoted.call(['--hwe'])}": removed.call('Hardy'),
-            "allele frequency, ${quoted.call(['--maf', '--max-maf', '--mac', '--max-mac'])}": removed.call('allele'),
+            "Hardy-Weinberg test${among}, ${quoted.call(['--hwe'])}": removed.call('Hardy'),
+            "allele frequency${among}, ${quoted.call(['--maf', '--max-maf', '--mac', '--max-mac'])}": removed.call('allele'),
             "imputation quality, ${quoted.call(['--mach-r2-filter', '--minimac3-r2-filter'])}": logs.sum { text -> numberIn(text, /r2-filter: (\d+) variants? removed/) },
         ],
         kept.sum { source -> rowsOf(outputOf(source.qc, 'snplist')) },

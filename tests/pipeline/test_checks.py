@@ -86,6 +86,7 @@ REFUSED = [
     (rows("a,c*.bgen", qc=True, params={"qc_args": "--king-cutoff 0.1"}), "would keep other samples"),
     (rows("a,a.vcf", qc=True, mdr_args="--autosomes many"), "--autosomes is 'many'"),
     (rows("a,c{1..3}.bgen"), "c3.bgen. Relative paths"),
+    (rows("a,set.bed", qc=True, params={"qc_args": "--update-sex x"}), "which reads set.fam"),
     (rows("a,chr*.bgen"), "no file matches"),
     (rows("a,a.vcf;../a.vcf"), "have one name"),
     (rows("a,all.sample"), "must come with BGEN files"),

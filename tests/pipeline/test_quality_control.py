@@ -8,6 +8,7 @@ import pytest
 
 FILTERS = "--missing-var-code $unset; --maf 0.2 --mind 0.1"  # No shell may read them.
 WINDOW = "10 1 0.01"
+SUPPORT = {"DP": "Integer", "FT": "String"}
 ROWS = {
     "vcf": "cohort.vcf.gz",
     "bcf": "cohort.bcf",
@@ -19,6 +20,7 @@ ROWS = {
     "typo": "cohort.vcf.gz",
     "empty": "split/chr3.vcf",
     "columns": "columns.bgen",
+    "masked": "no-calls.vcf",
 }
 
 
@@ -47,13 +49,23 @@ def run(nextflow, checkout, data, program, tmp_path_factory):
     declared = header.replace("#CHROM", '##FORMAT=<ID=DS,Number=1,Type=Float,Description="Dosage">\n#CHROM')
     (folder / "dosages.vcf").write_text(declared + "".join(blurred))
     program("plink2", "--vcf", "dosages.vcf", "dosage=DS", "--make-pgen", "--out", data / "split/chr1", cwd=folder)
+    # Every gap is written as 0/0, with no depth or a failed FT in turn.
+    gaps = ("0/0:0:PASS", "0/0:9:low")
+    filled = (
+        "\t".join(
+            [*row[:8], "GT:DP:FT", *(gaps[at % 2] if "." in call else f"{call.strip()}:9:PASS" for call in row[9:])]
+        )
+        for at, row in enumerate(records)
+    )
+    fields = "".join(f'##FORMAT=<ID={key},Number=1,Type={kind},Description="">\n' for key, kind in SUPPORT.items())
+    (data / "no-calls.vcf").write_text(header.replace("#CHROM", fields + "#CHROM") + "\n".join(filled) + "\n")
     write("sheep.vcf", ["1"] * 8 + ["24"] * 8, records)
 
     pheno = data / "cohort.pheno.tsv"
     program("plink2", "--vcf", "cohort.vcf.gz", "--export", "bgen-1.2", "--out", "columns", cwd=data)
     people = pd.read_csv(pheno, sep="\t").assign(smoke=lambda table: table.index % 2)
-    lines = (f"0 {one.IID} 0 {one.status} {one.smoke}\n" for one in people.itertuples())
-    (data / "columns.sample").write_text("ID_1 ID_2 missing ill smoke\n0 0 0 B C\n" + "".join(lines))
+    lines = (f"0 {one.IID} 0 {one.status} {one.smoke} {'MF'[one.smoke]}\n" for one in people.itertuples())
+    (data / "columns.sample").write_text("ID_1 ID_2 missing ill smoke sex\n0 0 0 B D D\n" + "".join(lines))
     more = {
         "typo": "stauts",
         "columns": "ill\t--case 1 --covar-name smoke",
@@ -87,7 +99,7 @@ def test_every_format_gives_the_result_of_plink_and_one_run(run, data, program, 
     pheno = "--pheno", data / "cohort.pheno.tsv", "--pheno-name", "status"
     assert_equals_mdr_run(run.out / "vcf/vcf.json", "clean.pgen", *pheno, "--permutations", 20, cwd=tmp_path)
     result = run.results["vcf"]
-    assert all(run.results[row]["top"] == result["top"] for row in ("bcf", "bed", "pgen"))
+    assert all(run.results[row]["top"] == result["top"] for row in ("bcf", "bed", "pgen", "masked"))
 
     filtered, pruned = (len((tmp_path / name).read_text().split()) for name in ("ld.snplist", "ld.prune.in"))
     qc, pruning = result["account"]["steps"]

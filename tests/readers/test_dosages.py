@@ -2,6 +2,7 @@
 
 import numpy as np
 import pgenlib
+import pandas as pd
 import pytest
 from readers.cohort_files import genotypes, names, read, record, refusal, run, shown, write
 from readers.imputed_files import PLINK, imputed_vcf
@@ -52,6 +53,15 @@ def test_a_males_x_is_homozygous(imputed_forms, imputed, name, threshold):
     dataset = genotypes(imputed_forms / name, keep_sex_chromosomes=True, hard_call_threshold=threshold)
     assert shown(dataset, "rs15") == imputed.pairs(threshold)[15]
     assert dataset.account.imputation == plain_account(imputed, threshold, 16)
+
+
+def test_males_may_be_named_in_the_phenotypes_file(imputed_forms, imputed, tmp_path):
+    for ending in (".pgen", ".pvar"):
+        (tmp_path / f"sexless{ending}").symlink_to(imputed_forms / f"two{ending}")
+    people = pd.read_csv(imputed_forms / "two.psam", sep="\t", dtype=str)
+    people.drop(columns="SEX").to_csv(tmp_path / "sexless.psam", sep="\t", index=False)
+    dataset = read(tmp_path / "sexless.pgen", pheno=imputed_forms / "people.psam", keep_sex_chromosomes=True)
+    assert shown(dataset, "rs15") == imputed.pairs(0.5)[15]
 
 
 def test_eight_bits_differ_only_at_an_edge(imputed_forms, imputed):

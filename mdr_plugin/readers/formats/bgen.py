@@ -52,7 +52,7 @@ class BgenReader(Reader):
         return named_samples(bgen, count, embedded, next(iter(sample), None), is_chosen=bool(self._sample))
 
     def blocks(self, path: Path, samples: Samples, request: Request) -> Iterator[Block]:
-        return in_blocks(_variants(self.files(path)[0], Haploids(samples), request))
+        return in_blocks(_variants(self.files(path)[0], Haploids(samples, request), request))
 
 
 def without_companions(paths: Sequence[Path], sample: Path | None) -> tuple[list[Path], Path | None]:

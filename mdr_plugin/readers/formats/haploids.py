@@ -6,7 +6,7 @@ from functools import cached_property, lru_cache
 import numpy as np
 from numpy.typing import NDArray
 
-from mdr_plugin.plugins.reader import Dosages, Samples
+from mdr_plugin.plugins.reader import Dosages, Request, Samples
 from mdr_plugin.readers.variants.regions import chromosome_name, number_of
 
 _NEAR = 0.1
@@ -15,8 +15,8 @@ _NEAR = 0.1
 class Haploids:
     """As in PLINK, males have one copy of X, and everyone has one of Y and MT."""
 
-    def __init__(self, samples: Samples) -> None:
-        self._samples = samples
+    def __init__(self, samples: Samples, request: Request) -> None:
+        self._samples, self._elsewhere = samples, request.males
 
     @cached_property
     def _males(self) -> NDArray[np.bool_]:
@@ -24,7 +24,8 @@ class Haploids:
         cells = next((columns[name] for name in columns if name.upper() == "SEX"), [""] * len(self._samples.ids))
         # Beside 0 alone, 1 may be either sex.
         codes = ("m", "male") if "0" in cells else ("1", "m", "male")
-        return np.array([cell.casefold() in codes for cell in cells])
+        males = np.array([cell.casefold() in codes for cell in cells])
+        return males if males.any() or self._elsewhere is None else self._elsewhere
 
     def dosages(self, doubled: NDArray[np.float32], chromosomes: Sequence[str | None]) -> Dosages:
         """`doubled` is variants by samples, from 0 to 2."""

@@ -47,7 +47,7 @@ class PgenReader(FilesetReader):
         variants, indices, allele_counts = [], array("I"), array("I", [0])
         count = len(samples.ids)
         # The drawn variants are read while the .pvar is, by a reader that needs nothing from it.
-        early = cache(lambda: _Decoder(pgenlib.PgenReader(os.fsencode(pgen), count), pgen, samples))
+        early = cache(lambda: _Decoder(pgenlib.PgenReader(os.fsencode(pgen), count), pgen, samples, request))
 
         def drawn_calls(chosen: dict[int, Variant]) -> list[NDArray[np.uint8] | Dosages]:
             with suppress(RuntimeError):  # A fault that matters is named below.
@@ -73,7 +73,7 @@ class PgenReader(FilesetReader):
             with pgenlib.PgenReader(os.fsencode(pgen), count, total, allele_idx_offsets=offsets) as reader:
                 # Reading the last variant shows that the file is whole, even if that one is not wanted.
                 reader.read(total - 1, np.empty(count, np.int8))
-                decoder = _Decoder(reader, pgen, samples)
+                decoder = _Decoder(reader, pgen, samples, request)
                 for start in range(0, len(variants), step):
                     own = variants[start : start + step]
                     yield Block(own, decoder.calls(indices[start : start + step], own))
@@ -86,8 +86,8 @@ class PgenReader(FilesetReader):
 
 
 class _Decoder:
-    def __init__(self, reader: Any, pgen: Path, samples: Samples) -> None:
-        self._reader, self._samples, self._haploids = reader, len(samples.ids), Haploids(samples)
+    def __init__(self, reader: Any, pgen: Path, samples: Samples, request: Request) -> None:
+        self._reader, self._samples, self._haploids = reader, len(samples.ids), Haploids(samples, request)
         self._with_dosages = with_dosages(pgen, reader.get_variant_ct())
 
     def calls(self, indices: Sequence[int], variants: Sequence[Variant]) -> NDArray[np.uint8] | Dosages:

@@ -35,6 +35,13 @@ class Sex(NamedTuple):
     def among(self, samples: Rows) -> "Sex":
         return self._replace(groups=self.groups[samples])
 
+    def males_at(self, places: Rows, width: int) -> NDArray[np.bool_]:
+        """Mark the males in a file that has these samples at `places`. Beside 0, 1 may be either sex."""
+        males = np.zeros(width, bool)
+        if male := {("female", "male"): "male", ("1", "2"): "1"}.get((self.levels[0], self.levels[-1])):
+            males[places] = self.groups == self.levels.index(male)
+        return males
+
     @property
     def is_mixed(self) -> bool:
         return bool((self.groups == 0).any() and (self.groups == 1).any())

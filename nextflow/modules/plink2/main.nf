@@ -1,4 +1,4 @@
-// Finds what must be known of a file before QC: its dosages, its size, and whether it numbers chromosomes 23 to 26.
+// Finds what must be known of a file before QC: its dosages and other fields, its size, and whether it numbers chromosomes 23 to 26.
 process PLINK2_PROBE {
     tag "${name}"
     label 'process_single'
@@ -17,13 +17,14 @@ process PLINK2_PROBE {
     def format = probe.format.replace('bcf', 'vcf')
     // Callers of sequence data write a GP of Phred scores, which is no dosage.
     def dosages = [
-        vcf: "gzip -cdf ${source} | LC_ALL=C sed -nE '/^#CHROM/q; /[Pp]hred/d; s/^##FORMAT=<ID=(GT|DS|GP),.*/\\1/p'",
+        vcf: "gzip -cdf ${source} | LC_ALL=C sed -nE '/^#CHROM/q; /ID=GP,.*[Pp]hred/d; s/^##FORMAT=<ID=(GT|DS|GP|DP|AD|FT),.*/\\1/p'",
         pgen: "plink2 --pgen ${source} --pgen-info ${resourceFlags(task)} > /dev/null 2>&1 && grep -i dosage plink2.log | grep -qv 'No dosages' && echo dosages",
     ]
     // With 95 autosomes PLINK renames none. To list all of a BGEN's variants it would decode them, but its log counts them.
     def listing = "plink2 ${probe.input} --chr-set 95 --chr-override file ${format == 'bgen' ? '--chr 23-26' : ''} --make-just-pvar cols= ${resourceFlags(task)}"
     // A fault in the file is left for the next step, whose message is shown.
     """
+    ${probe.first.join('\n    ')}
     {
         ${dosages.getOrDefault(format, 'false')} || true
         if ${listing} > /dev/null 2>&1; then
@@ -63,7 +64,7 @@ process PLINK2 {
     ${commands.join('\n    ')}
 
     if [ -e ${name}.pvar ]; then grep -v '^#' ${name}.pvar | cut -f 3 > ${name}.snplist; fi
-    rm -f ${name.replaceFirst(/\w+$/, 'called.pgen')}
+    rm -f ${name.replaceFirst(/\w+$/, '')}{called.pgen,masked.vcf.gz}
     ${writeVersion(task)}
     """
 
