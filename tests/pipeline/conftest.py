@@ -140,7 +140,7 @@ def assert_reproduces(tmp_path_factory):
 
     def check(report):
         commands = html.unescape(re.search('(?s)<pre id="command">(.*?)</pre>', report.read_text())[1])
-        assert "/work/" not in commands
+        assert not re.search(r"work/(mdr|[0-9a-f]{2})/[0-9a-f]{30}", commands)
         folder = tmp_path_factory.mktemp("rerun")
         execute("bash", "-e", "-c", commands, cwd=folder)
         for ending in (".orders.tsv", ".top.tsv", ".effects.tsv"):

@@ -1,8 +1,8 @@
 """One imputed cohort gives one dataset and one result, in every form."""
 
 import numpy as np
-import pgenlib
 import pandas as pd
+import pgenlib
 import pytest
 from readers.cohort_files import genotypes, names, read, record, refusal, run, shown, write
 from readers.imputed_files import PLINK, imputed_vcf
