@@ -18,7 +18,7 @@ def readSamplesheet(sheet, settings) {
     }
     def analyses = rows.collect { row -> analysisOf(row, shared, settings, sheet.parent) }
     if (rows.size() > 25 && analyses.any { analysis -> !(analysis.meta.mdr_args =~ /--permutations /) }) {
-        log.warn("Across ${rows.size()} rows, the default 1,000 permutations can show nothing significant. Give at least --permutations ${40 * rows.size()} and --p-values exact in --mdr_args.")
+        log.warn("Across ${rows.size()} rows, the default 1,000 permutations and two orders can show nothing significant. Give at least --permutations ${40 * rows.size()} and --p-values exact in --mdr_args.")
     }
     [rows: analyses, plugins: shared.plugins.collect { path -> stageable(path) }]
 }
