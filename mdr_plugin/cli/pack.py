@@ -56,7 +56,7 @@ def command(
     # A misspelt factor or a bad file is better refused here than by every part, or by their merge.
     space_of(dataset, method.settings)
     Finisher(dataset, method)
-    if "kinship" in files_of(method.settings):
+    if not forecast and "kinship" in files_of(method.settings):  # The forecast reads it too.
         readers.read_grm(method.settings.kinship, dataset)
     if earlier:
         dataset = replace(dataset, account=earlier.added_to(dataset.account, method_files(host, method)))

@@ -4,7 +4,9 @@ from dataclasses import dataclass, fields
 from pathlib import Path
 
 from mdr_plugin.core.errors import UsageError
-from mdr_plugin.plugins.options import option
+from mdr_plugin.plugins.options import flag_of, option
+
+_RANGES = {"maf": (0, 0.5), "geno": (0, 1), "autosomes": (1, 1000), "hard_call_threshold": (0, 0.5)}
 
 
 @dataclass(frozen=True)
@@ -59,12 +61,10 @@ class ReadOptions:
         self._check()
 
     def _check(self) -> None:
-        for name, least, most in (("maf", 0, 0.5), ("geno", 0, 1), ("autosomes", 1, 1000)):
+        for name, (least, most) in _RANGES.items():
             value = getattr(self, name)
             if value is not None and not least <= value <= most:
-                raise UsageError(f"--{name} is {value}; give a number from {least} to {most}.")
-        if not 0 <= self.furthest_dosage <= 0.5:
-            raise UsageError(f"--hard-call-threshold is {self.hard_call_threshold}; give a number from 0 to 0.5.")
+                raise UsageError(f"{flag_of(name)} is {value}; give a number from {least} to {most}.")
         if self.control and self.case is None:
             raise UsageError("--control is given without --case; give both.")
         if self.quantitative and self.case is not None:

@@ -47,7 +47,7 @@ def plain(value: object) -> object:
 
 def load(kind: type[R], path: Path) -> R:
     try:
-        text = _read(path)
+        text = read_text(path, "result", _REMEDY)
         _check_header(header := msgspec.json.decode(text, type=_Header), path)
     except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
         raise InputError(f"{path} is not a result, or is cut short or damaged ({error}). {_REMEDY}") from error
@@ -62,13 +62,13 @@ def load(kind: type[R], path: Path) -> R:
     return decided(result) if header.verdict is None else result
 
 
-def _read(path: Path) -> str:
+def read_text(path: Path, kind: str, remedy: str) -> str:
     try:
         if path.stat().st_size > _MAX_BYTES:
-            raise InputError(f"{path} is over 1 GiB, which no result is. {_REMEDY}")
+            raise InputError(f"{path} is over 1 GiB, which no {kind} is. {remedy}")
         return path.read_text(encoding="utf-8-sig")
     except OSError as error:
-        raise InputError(f"{path} cannot be read: {error.strerror}. {_REMEDY}") from error
+        raise InputError(f"{path} cannot be read: {error.strerror}. {remedy}") from error
 
 
 def _check_header(header: _Header, path: Path) -> None:

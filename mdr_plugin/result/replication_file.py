@@ -9,7 +9,7 @@ from typing import Any
 import msgspec
 
 from mdr_plugin.core.errors import InputError
-from mdr_plugin.result.file import plain, write_json
+from mdr_plugin.result.file import plain, read_text, write_json
 from mdr_plugin.result.records import Record
 from mdr_plugin.result.replication import OfLeaders, OfOneModel, ReplicationRecord
 
@@ -17,7 +17,6 @@ FORMAT = "mdr-replication"
 VERSION = 1
 SUFFIX = ".replication.json"
 
-_MAX_BYTES = 2**30
 _REMEDY = f"Give the PREFIX{SUFFIX} that `mdr predict` wrote for this result."
 _UNTIED = (
     "An earlier release wrote this replication. Its model is among the result's, but nothing shows that it was made "
@@ -50,12 +49,8 @@ def save_replication(record: ReplicationRecord, path: Path) -> None:
 def read_json(path: Path, remedy: str) -> tuple[Header, str]:
     """Return what a file says that it is, and its text."""
     try:
-        if path.stat().st_size > _MAX_BYTES:
-            raise InputError(f"{path} is over 1 GiB, which no JSON file of mdr is. {remedy}")
-        text = path.read_text(encoding="utf-8-sig")
+        text = read_text(path, "JSON file of mdr", remedy)
         return msgspec.json.decode(text, type=Header), text
-    except OSError as error:
-        raise InputError(f"{path} cannot be read: {error.strerror}. {remedy}") from error
     except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
         raise InputError(f"{path} is no JSON file of mdr, or is cut short or damaged ({error}). {remedy}") from error
 

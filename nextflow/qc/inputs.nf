@@ -9,7 +9,7 @@ def formatOf(path) {
 // Returns the commands that must come first, and PLINK's words for the input. With `original`, paths are the user's own.
 def inputOf(source, original) {
     def places = source.files
-        .findAll { path -> !(path.extension in ['tbi', 'csi', 'bgi']) }
+        .findAll { path -> !(path.extension in ['tbi', 'csi']) }
         .collectEntries { path -> [formatOf(path), original ? path.toAbsolutePath().normalize().toUriString() : './' + path.name] }
     def traits = source.traits ?: []
     // PLINK refuses many a column that `mdr` reads, and it is `mdr` that will read them.
